@@ -11,8 +11,8 @@ import random
 from pathlib import Path
 
 import wordflip
-from wordflip.candidates import SOURCES
-from wordflip.options import DEMO_MODEL
+from wordflip.core.options import DEMO_MODEL
+from wordflip.runner.registry import RECIPES, SOURCES
 
 DATA_SETS = {"ag_news": 5, "rotten_tomatoes": 2, "yelp": 1.5, "imdb": 0.5}
 """Each with its multiple of --rows. Those that give the fewest edits come first."""
@@ -66,7 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("material", type=Path)
     parser.add_argument("what", choices=["table", "edits"])
-    parser.add_argument("sources", nargs="*", default=list(SOURCES))
+    parser.add_argument("sources", nargs="*", default=[s for s in SOURCES if s not in RECIPES])
     parser.add_argument("--first", type=int, default=TABLE_ROWS)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rows", type=int, default=80)

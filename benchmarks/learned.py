@@ -17,8 +17,8 @@ from typing import Any
 
 import wordflip
 from wordflip.candidates.wordnet import WordNetSource
-from wordflip.options import DEMO_MODEL
-from wordflip.plugins import load_reference
+from wordflip.core.options import DEMO_MODEL
+from wordflip.core.plugins import load_reference
 
 ROWS = {  # data, rows, and how many times fewer queries are aimed at
     "linear": [

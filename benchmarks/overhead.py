@@ -15,10 +15,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wordflip.plugins import load_reference
-from wordflip.report.run import Run
-from wordflip.runs.job import Job
-from wordflip.runs.runner import execute
+from wordflip import Run
+from wordflip.core.plugins import load_reference
+from wordflip.runner.execute import execute
+from wordflip.runner.job import Job
 
 SEARCHES = ("greedy", "binary", "nary", "hybrid", "sentence")
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import wordflip
-from wordflip.options import ModelOptions
+from wordflip.core.options import ModelOptions
 from wordflip.victims.hf import load_transformer
 from wordflip.victims.hf.prefixes import PrefixTrie
 

@@ -19,10 +19,10 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import wordflip
-from wordflip.candidates.lexicon import lexicon
-from wordflip.options import DEMO_MODEL, ModelOptions, Transport
+from wordflip.core.options import DEMO_MODEL, ModelOptions, Transport
+from wordflip.language.en.lexicon import lexicon
+from wordflip.neural.onednn import use_onednn
 from wordflip.victims.base import Victim
-from wordflip.victims.hf.onednn import use_onednn
 from wordflip.victims.spec import load_victim
 
 BARE_BATCH_TOKENS = 1024

@@ -12,10 +12,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wordflip.options import DEMO_MODEL
-from wordflip.report.run import Run
-from wordflip.runs.job import Job
-from wordflip.runs.runner import execute
+from wordflip import Run
+from wordflip.core.options import DEMO_MODEL
+from wordflip.runner.execute import execute
+from wordflip.runner.job import Job
 from wordflip.victims.spec import load_victim
 
 TARGET = 1.7

@@ -1,4 +1,4 @@
-"""Write docs/options.md from the declarations in `wordflip.options`.
+"""Write docs/options.md from the declarations in `wordflip.core.options`.
 
 python scripts/build_options_page.py
 """
@@ -7,7 +7,7 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, get_args
 
-from wordflip.options import AttackOptions, DataOptions, ModelOptions, Transport, flag_name
+from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, Transport, flag_name
 
 PAGE = Path(__file__).parents[1] / "docs/options.md"
 INTRO = """# Options

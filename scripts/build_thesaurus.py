@@ -22,10 +22,9 @@ from thesaurus.senses import Key, WordNet
 from thesaurus.transitions import fit
 from thesaurus.usage import Usage
 
-from wordflip.candidates.english import NEGATIONS, is_opposite
 from wordflip.candidates.natural.closed_class import FUNCTION_WORDS
 from wordflip.candidates.natural.thesaurus import Thesaurus
-from wordflip.candidates.words import tokenize
+from wordflip.language.en.grammar import ENGLISH, NEGATIONS
 
 MOST_SYNONYMS = 50
 COMMON_FORM = 1.5
@@ -68,7 +67,7 @@ def inflected(groups: Groups, forms: Readings, usage: Usage) -> dict[str, dict[s
         entries = {
             new: "".join(f"/{cue}" for cue in sorted(cues | usage.bars(old, new, pos)))
             for new, cues in group.items()
-            if not is_opposite(old, new)
+            if not ENGLISH.is_opposite(old, new)
         }
         for tag, form in inflect(old, pos).items():
             # "Lay" is a form of two verbs, and "glasses" is mostly not the plural of "glass".
@@ -119,7 +118,9 @@ def main() -> None:
         "lifts": {},
     }
     tags = Thesaurus(pack(table)).tags
-    sentences = [[tags(t.text.lower()) for t in tokenize(text)] for text in wordnet.examples()]
+    sentences = [
+        [tags(t.text.lower()) for t in ENGLISH.tokens(text)] for text in wordnet.examples()
+    ]
     table["lifts"] = fit(sentences)
     (OUT / "thesaurus.json.gz").write_bytes(pack(table))
     print(f"{len(editable)} word forms have synonyms; {len(table['phrases'])} set phrases.")

@@ -3,7 +3,7 @@
     apt-get install wordnet-base wordnet-sense-index
     python scripts/build_wordnet.py /usr/share/wordnet
 
-`wordflip.candidates.lexicon` describes the table. wndb(5WN) describes the input.
+`wordflip.language.en.lexicon` describes the table. wndb(5WN) describes the input.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import json
 import re
 from pathlib import Path
 
-OUT = Path(__file__).parents[1] / "src/wordflip/candidates/data"
+OUT = Path(__file__).parents[1] / "src/wordflip/language/en/data"
 FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 SENSE_KEY_TYPES = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 POINTERS = ("!", "&")

@@ -81,5 +81,5 @@ def test_python_callers_are_warned_of_runs_that_show_little():
 def test_resume_notices_a_changed_table_of_synonyms(tmp_path):
     rows = toys.reviews(4)
     wordflip.run(rows, toys.sentiment, candidates={"is": ["seems"]}, out=tmp_path)
-    with pytest.raises(wordflip.InputError, match="--candidates was"):
+    with pytest.raises(wordflip.InputError, match="content of --candidates differs"):
         wordflip.run(rows, toys.sentiment, candidates={"is": ["looks"]}, out=tmp_path)

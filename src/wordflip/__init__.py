@@ -7,19 +7,28 @@ They load on first use, so importing is instant.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from wordflip.core import __version__ as __version__
+
 if TYPE_CHECKING:
-    from wordflip.api import attack, run
-    from wordflip.errors import InputError, RetryLater, RunStopped, WordflipError
-    from wordflip.report.run import Run
-    from wordflip.requests import Problem, probe, suggest, try_edits
-    from wordflip.results import Result
+    from wordflip.api import Run, attack, run
+    from wordflip.core.errors import InputError, RetryLater, RunStopped, WordflipError
+    from wordflip.core.requests import (
+        Answer,
+        Problem,
+        probe,
+        suggest,
+        try_all,
+        try_edits,
+        try_until_flip,
+    )
+    from wordflip.core.results import Result
+    from wordflip.core.text import Edit, Word, with_edit
     from wordflip.search.replace import InOrder, SelectAndReplace
-    from wordflip.text import Edit, Word, with_edit
     from wordflip.training import fine_tune
     from wordflip.victims.base import Victim, VictimInfo
 
-__version__ = "0.1.0"
 __all__ = [
+    "Answer",
     "Edit",
     "InOrder",
     "InputError",
@@ -38,26 +47,27 @@ __all__ = [
     "probe",
     "run",
     "suggest",
+    "try_all",
     "try_edits",
+    "try_until_flip",
     "with_edit",
 ]
 
 _MODULES = {
-    "api": ("attack", "run"),
-    "errors": ("InputError", "RetryLater", "RunStopped", "WordflipError"),
-    "report.run": ("Run",),
-    "requests": ("Problem", "probe", "suggest", "try_edits"),
-    "results": ("Result",),
-    "search.replace": ("InOrder", "SelectAndReplace"),
-    "text": ("Edit", "Word", "with_edit"),
-    "training": ("fine_tune",),
-    "victims.base": ("Victim", "VictimInfo"),
+    "api": "Run attack run",
+    "core.errors": "InputError RetryLater RunStopped WordflipError",
+    "core.requests": "Answer Problem probe suggest try_all try_edits try_until_flip",
+    "core.results": "Result",
+    "core.text": "Edit Word with_edit",
+    "search.replace": "InOrder SelectAndReplace",
+    "training": "fine_tune",
+    "victims.base": "Victim VictimInfo",
 }
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
-        if name in names:
+        if name in names.split():
             return getattr(import_module(f"wordflip.{module}"), name)
     raise AttributeError(f"module 'wordflip' has no attribute '{name}'")
 

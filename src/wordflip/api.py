@@ -5,12 +5,30 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from wordflip.report.run import Run
-from wordflip.results import Result
-from wordflip.runs.job import Job
-from wordflip.runs.runner import execute
+from wordflip.core.results import Result
+from wordflip.runner.execute import execute
+from wordflip.runner.job import Job
+from wordflip.store.run import StoredRun
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run(StoredRun):
+    """The results of a run, finished or not."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each example. docs/reports.md lists the columns."""
+        from wordflip.report.export import results_table, to_frame
+
+        return to_frame(results_table(self))
+
+    def _repr_html_(self) -> str:
+        from wordflip.report.page import notebook_view
+
+        return notebook_view(self)
 
 
 def run(data: Any, model: Any, *, out: str | PathLike[str] | None = None, **options: Any) -> Run:

@@ -1,48 +1,5 @@
-"""The errors that a user can meet. Each message names the cause and the fix."""
+"""The path at which 0.1 documented these names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from wordflip.core.errors import InputError, RetryLater, RunStopped, WordflipError
 
-
-class WordflipError(Exception):
-    """Base of every error that wordflip raises on purpose."""
-
-    exit_code = 2
-
-
-class InputError(WordflipError):
-    """The data, model or options cannot be used as given."""
-
-
-class RunStopped(WordflipError):
-    """The run cannot go on for now. What is finished is saved, and it can be resumed."""
-
-    exit_code = 3
-
-
-class RetryLater(Exception):
-    """Raised by a remote victim for a fault that may pass, such as a 429 or a time-out."""
-
-    def __init__(self, reason: str, *, after: float | None = None, reached: bool = True) -> None:
-        super().__init__(reason)
-        self.after = after
-        """Seconds that the server asked us to wait."""
-        self.reached = reached
-        """False if the texts never left, so that they do not count as sent."""
-
-
-@contextmanager
-def needs_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Turn a failed import of an optional dependency into its install command."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"{purpose} needs the '{extra}' extra ({error.name} is not installed). "
-            f'In a clone of wordflip, run: pip install ".[{extra}]"'
-        ) from error
-
-
-def describe(error: BaseException) -> str:
-    """Someone else's exception as one short line."""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+__all__ = ["InputError", "RetryLater", "RunStopped", "WordflipError"]

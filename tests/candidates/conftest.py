@@ -1,8 +1,8 @@
 import pytest
 
-from wordflip.candidates import load_candidates
 from wordflip.candidates.base import Ask
-from wordflip.options import AttackOptions
+from wordflip.core.options import AttackOptions
+from wordflip.runner.parts import build_candidates
 
 MLM = "distilbert/distilbert-base-uncased"
 
@@ -49,7 +49,7 @@ def offered(choose):
     """Every edit that a source offers in a text, grouped by word."""
 
     def by_word(name, text, **options):
-        source = load_candidates(AttackOptions(**choose(name), **options))
+        source = build_candidates(AttackOptions(**choose(name), **options))
         words = source.words(text)
         if words and words[0].options is None:
             return source.suggest([Ask(text, word, ()) for word in words])

@@ -5,12 +5,12 @@ import pytest
 import toys
 
 import wordflip
-from wordflip.errors import InputError
-from wordflip.recipes import PAPER_SEARCHES
-from wordflip.text import render
+from wordflip.core.errors import InputError
+from wordflip.core.text import render
+from wordflip.runner.registry import SELECTORS
 
 SOURCES = ["natural", "wordnet", "typos", "list", "function", "mlm", "natural-mlm"]
-SEARCHES = ["learned", *PAPER_SEARCHES]
+SEARCHES = ["learned", *SELECTORS]
 
 
 def counting(words, needed):

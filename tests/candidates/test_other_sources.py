@@ -2,14 +2,16 @@
 
 import pytest
 
-from wordflip.candidates import load_candidates
 from wordflip.candidates.base import Ask
-from wordflip.candidates.lexicon import lexicon
+from wordflip.candidates.contextual import MaskedSource
+from wordflip.candidates.masked_lm import load_masked_lm
 from wordflip.candidates.typos import typos
 from wordflip.candidates.wordnet import lemma_names
-from wordflip.errors import InputError
-from wordflip.options import DEMO_MODEL, AttackOptions
-from wordflip.text import Edit, Word, render
+from wordflip.core.errors import InputError
+from wordflip.core.options import DEMO_MODEL, AttackOptions
+from wordflip.core.text import Edit, Word, render
+from wordflip.language.en.lexicon import lexicon
+from wordflip.runner.parts import build_candidates
 
 
 def test_typos_are_of_all_five_kinds():
@@ -40,7 +42,7 @@ def test_the_papers_lists_are_wordnets_own():
 
 @pytest.fixture
 def masked(choose):
-    return load_candidates(AttackOptions(**choose("mlm")))
+    return MaskedSource(load_masked_lm(choose("mlm")["mlm_model"], None))
 
 
 def ask(text, word, edits=()):
@@ -105,4 +107,4 @@ def test_the_masked_lm_ranks_and_thins_the_natural_synonyms(offered):
 def test_a_classifier_is_refused_as_a_masked_lm(choose):
     options = choose("mlm") | {"mlm_model": DEMO_MODEL}
     with pytest.raises(InputError, match="no trained head"):
-        load_candidates(AttackOptions(**options))
+        build_candidates(AttackOptions(**options))

@@ -7,14 +7,14 @@ import pytest
 import toys
 
 import wordflip
-from wordflip.candidates import load_candidates
-from wordflip.errors import InputError
-from wordflip.options import AttackOptions
-from wordflip.text import Edit, Word
+from wordflip.core.errors import InputError
+from wordflip.core.options import AttackOptions
+from wordflip.core.text import Edit, Word
+from wordflip.runner.parts import build_candidates
 
 
 def offers(candidates, text="A Good film, dull at times", **options):
-    source = load_candidates(AttackOptions(candidates=candidates, **options))
+    source = build_candidates(AttackOptions(candidates=candidates, **options))
     return {text[w.start : w.end]: [edit.new for edit in w.options] for w in source.words(text)}
 
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wordflip
-from wordflip.candidates.words import find_words
-from wordflip.text import render
+from wordflip.core.text import render
+from wordflip.language.en.grammar import ENGLISH
 
 QUICK = ["natural", "typos", "list", "function"]
 every_source = pytest.mark.parametrize("source", [*QUICK, "mlm", "natural-mlm"])
@@ -175,4 +175,4 @@ def test_nothing_outside_an_edit_ever_changes(offered, source):
     ],
 )
 def test_words_are_found_in_scraped_text(text, words):
-    assert [text[start:end] for start, end in find_words(text)] == words
+    assert [text[start:end] for start, end in ENGLISH.editable_words(text)] == words

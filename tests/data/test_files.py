@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordflip import InputError
-from wordflip.data.bins import load_bins
+from wordflip.core.options import DataOptions
 from wordflip.data.load import load_data
-from wordflip.options import DataOptions
+from wordflip.store.bins import load_bins
 
 ROWS = [
     ('A "warm", funny film; café-sweet.', 1),

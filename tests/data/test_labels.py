@@ -3,9 +3,9 @@
 import pytest
 
 from wordflip import InputError
+from wordflip.core.options import DataOptions
 from wordflip.data.labels import class_index, resolve_labels, resolve_presence
 from wordflip.data.load import load_data
-from wordflip.options import DataOptions
 
 SST, BARE, TAGS = ("NEGATIVE", "POSITIVE"), ("0", "1"), ("toxic", "insult", "threat")
 

@@ -7,10 +7,10 @@ import pytest
 import toys
 
 from wordflip import InputError
+from wordflip.core.options import DataOptions
 from wordflip.data.hub import hub_id
 from wordflip.data.labels import resolve_labels
 from wordflip.data.load import load_data
-from wordflip.options import DataOptions
 
 ROWS = toys.reviews(6)
 COLUMNS = {"text": [text for text, _ in ROWS], "label": [label for _, label in ROWS]}

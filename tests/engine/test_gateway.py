@@ -9,11 +9,11 @@ import toys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wordflip.core.errors import InputError, RetryLater, RunStopped
+from wordflip.core.options import Transport
 from wordflip.engine.cache import DiskCache
 from wordflip.engine.gateway import GIVE_UP_AFTER, Gateway
 from wordflip.engine.meter import Meter, Paused
-from wordflip.errors import InputError, RetryLater, RunStopped
-from wordflip.options import Transport
 from wordflip.victims.base import Victim, VictimInfo
 from wordflip.victims.scores import Failure
 

@@ -9,18 +9,18 @@ import pytest
 import toys
 
 from wordflip.candidates.wordnet import WordNetSource
-from wordflip.constraints import Constraints, whole_word
+from wordflip.core.goals import Untargeted
+from wordflip.core.options import AttackOptions, Transport
+from wordflip.core.requests import Answer, Probe, Problem, Suggest, probe, try_all, try_edits
+from wordflip.core.text import Example, deletion, render
 from wordflip.engine.attempt import Rules, Task
 from wordflip.engine.cache import DiskCache
 from wordflip.engine.gateway import Gateway
+from wordflip.engine.limits import Constraints, whole_word
 from wordflip.engine.meter import Meter
 from wordflip.engine.scheduler import Engine
-from wordflip.goals import Untargeted
-from wordflip.options import AttackOptions, Transport
-from wordflip.recipes import build_search
-from wordflip.requests import Probe, Problem, Suggest, probe, try_edits
+from wordflip.runner.parts import build_search
 from wordflip.search.learner import Learner
-from wordflip.text import Example, deletion, render
 from wordflip.victims.base import Victim, VictimInfo
 from wordflip.victims.scores import ScoreReader
 
@@ -68,7 +68,7 @@ def erratic(problem):
     yield from probe([(deletion(problem.text, 0, len(problem.text)),), ()])
     for _ in range(6):
         sets = [edit_set() for _ in range(rng.randint(0, 9))]
-        answers = yield from rng.choice([probe, try_edits, try_edits])(sets + sets[:2])
+        answers = yield from rng.choice([probe, try_edits, try_edits, try_all])(sets + sets[:2])
         rng.seed(rng.random() + len(answers))  # so that a wrong answer changes all that follows
 
 
@@ -111,10 +111,15 @@ def sequential(task, search, rules):
             else:
                 answer = []
                 for edits in request.edit_sets:
-                    answer.append(ask(edits) if 0 < len(edits) <= limits.max_edits else None)
-                    if answer[-1] and goal.met(answer[-1]):
+                    if not 0 < len(edits) <= limits.max_edits:
+                        answer.append(Answer("barred"))
+                    elif not goal.met(scores := ask(edits)):
+                        answer.append(Answer("held", scores))
+                    else:
+                        answer.append(Answer("flipped", scores))
                         flips.append((len(seen), tuple(sorted(edits))))
-                        break
+                        if request.stop_at_flip:
+                            break
     except StopIteration:
         status = "resisted"
     except OverflowError:

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wordflip.constraints import Constraints, whole_word
-from wordflip.text import TOKEN, Edit, Example, count_words, deletion, render, with_edit
+from wordflip.core.text import TOKEN, Edit, Example, deletion, render, with_edit
+from wordflip.engine.limits import Constraints, whole_word
+from wordflip.language.en.grammar import ENGLISH
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 TEXT = st.text("ab é😍\n\t'\u0301春", max_size=30)
@@ -56,7 +57,7 @@ def test_deleting_words_removes_those_words_alone(text, data):
 @given(st.integers(1, 300), st.integers(0, 100))
 def test_a_share_of_words_is_an_inclusive_limit(words, percent):
     text = "word " * words
-    assert count_words(text) == words
+    assert ENGLISH.count_words(text) == words
     assert Constraints(max_changed=percent / 100).on(text).max_edits == words * percent // 100
 
 

@@ -10,9 +10,9 @@ from hf import tiny
 from victims.conformance import PAIRS, PLAIN, check_victim
 
 import wordflip
-from wordflip.errors import InputError
-from wordflip.options import DEMO_MODEL
-from wordflip.text import Example
+from wordflip.core.errors import InputError
+from wordflip.core.options import DEMO_MODEL
+from wordflip.core.text import Example
 
 METHODS = {"deberta-v2": "padded", "t5": "padded", "gpt_neox": "padded", "xlnet": "equal lengths"}
 LONG = " ".join(f"word{n} is here" for n in range(300))

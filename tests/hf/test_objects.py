@@ -8,8 +8,8 @@ from hf import tiny
 from victims.conformance import PLAIN, check_victim
 
 import wordflip
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
 from wordflip.victims.hf import adopt
 
 

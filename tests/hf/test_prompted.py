@@ -5,9 +5,9 @@ from hf import tiny
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from victims.conformance import PLAIN, check_victim
 
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions
-from wordflip.text import Example
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
+from wordflip.core.text import Example
 from wordflip.victims.hf import adopt
 from wordflip.victims.hf.encoding import Tokens
 from wordflip.victims.hf.prompting import PromptEncoding

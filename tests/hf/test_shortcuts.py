@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
-from wordflip.options import ModelOptions
-from wordflip.victims.hf import adopt, decoders, encoders, onednn
+from wordflip.core.options import ModelOptions
+from wordflip.neural import onednn
+from wordflip.victims.hf import adopt, decoders, encoders
 from wordflip.victims.hf.batching import Budget
 from wordflip.victims.hf.decoders import Ending, prefix_decoder
 from wordflip.victims.hf.prefixes import PrefixTrie

@@ -9,8 +9,8 @@ from transformers import AutoModel
 from typer.testing import CliRunner
 
 from wordflip.cli import build_app
-from wordflip.errors import InputError
-from wordflip.options import DataOptions
+from wordflip.core.errors import InputError
+from wordflip.core.options import DataOptions
 from wordflip.training import fine_tune
 from wordflip.training.corpus import load_corpus
 from wordflip.training.folder import check_replaceable

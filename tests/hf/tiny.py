@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 from victims.conformance import PLAIN
 
-from wordflip.options import DEMO_MODEL, ModelOptions
+from wordflip.core.options import DEMO_MODEL, ModelOptions
 from wordflip.victims.hf import load_transformer
 
 GPT2, T5 = "distilbert/distilgpt2", "google-t5/t5-small"

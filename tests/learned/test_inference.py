@@ -4,12 +4,12 @@ import numpy as np
 import toys
 
 from wordflip.candidates.wordnet import WordNetSource
+from wordflip.core.text import render
 from wordflip.search.learned.belief import Belief
 from wordflip.search.learned.features import describe_texts
 from wordflip.search.learned.fitting import Teacher
 from wordflip.search.learned.memory import INTERACTION, ORIGINAL, Memory
 from wordflip.search.learned.scale import Scale
-from wordflip.text import render
 
 
 def scores(text):

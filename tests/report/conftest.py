@@ -9,9 +9,9 @@ import toys
 
 import wordflip
 from wordflip.cli import main
-from wordflip.results import Result
-from wordflip.runs.manifest import DataInfo, Manifest, ModelInfo
-from wordflip.text import Edit
+from wordflip.core.results import Result
+from wordflip.core.text import Edit
+from wordflip.store.manifest import DataInfo, Manifest, ModelInfo
 
 ATTACK = {"search": "hybrid", "candidates": "wordnet"}
 

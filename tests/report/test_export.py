@@ -6,8 +6,8 @@ import pytest
 import toys
 
 from wordflip import Run
+from wordflip.core.options import DataOptions
 from wordflip.data.load import load_data
-from wordflip.options import DataOptions
 
 AWKWARD = [
     "=1+1 fine",

@@ -2,8 +2,8 @@ import pytest
 import toys
 
 from wordflip import Run
-from wordflip.plugins import load_reference
-from wordflip.runs.replay import replay
+from wordflip.core.plugins import load_reference
+from wordflip.replaying.replay import replay
 
 NAMED = ("--labels", "negative,positive")
 

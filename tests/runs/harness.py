@@ -6,9 +6,9 @@ from pathlib import Path
 
 import toys
 
-from wordflip.report.run import Run
-from wordflip.runs.job import Job
-from wordflip.runs.runner import execute
+from wordflip import Run
+from wordflip.runner.execute import execute
+from wordflip.runner.job import Job
 
 PAPER = {"search": "hybrid", "candidates": "wordnet"}
 PAPER_FLAGS = ("--search", "hybrid", "--candidates", "wordnet")

@@ -10,8 +10,8 @@ import signal
 import sys
 from pathlib import Path
 
-from wordflip.runs.job import Job
-from wordflip.runs.runner import execute
+from wordflip.runner.execute import execute
+from wordflip.runner.job import Job
 
 WRITERS = ("journal.py", "folder.py", "storage.py", "waves.py", "manifest.py")
 

@@ -11,9 +11,9 @@ import pytest
 import toys
 from runs.harness import PAPER_FLAGS, attack, message_of, snapshot, summary_of, write_model
 
-from wordflip.errors import InputError
-from wordflip.report.run import Run
-from wordflip.runs.runner import Observer
+from wordflip import Run
+from wordflip.core.errors import InputError
+from wordflip.runner.execute import Observer
 
 ROWS = toys.reviews(24)
 

@@ -7,7 +7,7 @@ import pytest
 import toys
 from runs.harness import attack
 
-from wordflip.report.run import Run
+from wordflip import Run
 from wordflip.victims.base import Victim, VictimInfo
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/run-v1"

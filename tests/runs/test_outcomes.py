@@ -9,7 +9,7 @@ import pytest
 import toys
 from runs.harness import PAPER_FLAGS, attack, calls, summary_of, tally, write_model
 
-from wordflip.text import render
+from wordflip.core.text import render
 
 ROWS = toys.reviews(24)
 

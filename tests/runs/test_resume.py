@@ -12,8 +12,8 @@ import pytest
 import toys
 from runs.harness import PAPER_FLAGS, attack, snapshot, summary_of, tally, write_model
 
-from wordflip.errors import InputError, RunStopped
-from wordflip.report.run import Run
+from wordflip import Run
+from wordflip.core.errors import InputError, RunStopped
 
 ROWS = toys.reviews(24)
 BOTH = pytest.mark.parametrize("search", ["hybrid", "learned"])

@@ -15,18 +15,18 @@ import pytest
 import toys
 from runs.harness import PAPER, PAPER_FLAGS, attack, calls, summary_of, tally, write_model
 
-from wordflip.errors import InputError, RunStopped
-from wordflip.plugins import load_reference
-from wordflip.report.run import Run
-from wordflip.runs.job import Job
-from wordflip.runs.runner import execute
-from wordflip.runs.workers import _workers_job, keeping_workers
+from wordflip import Run
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.plugins import load_reference
+from wordflip.runner.cluster.workers import _workers_job, keeping_workers
+from wordflip.runner.execute import execute
+from wordflip.runner.job import Job
 from wordflip.victims.spec import load_victim
 
 pytest.importorskip("ray")
 from ray.cluster_utils import Cluster
 
-from wordflip.runs import cluster
+from wordflip.runner.cluster import connection as cluster
 
 ROWS = toys.reviews(40)
 IN_WORKER = "'default_worker' in sys.argv[0]"
@@ -103,7 +103,7 @@ class TestTwoNodes:
             return load_reference(model)(texts)
 
         (tmp_path / "search.py").write_text(
-            "from wordflip.requests import try_edits\n"
+            "from wordflip.core.requests import try_edits\n"
             "def search(problem):\n"
             "    yield from try_edits([(e,) for w in problem.words for e in w.options])\n"
         )

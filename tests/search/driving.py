@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
-from wordflip.goals import Untargeted
-from wordflip.requests import Probe, Problem
-from wordflip.text import TOKEN, Edit, Word, render
+from wordflip.core.goals import Untargeted
+from wordflip.core.requests import Answer, Probe, Problem
+from wordflip.core.text import TOKEN, Edit, Word, render
 
 
 @dataclass
@@ -39,9 +39,15 @@ class Drive:
                 request, answers = steps.send(answers), []
                 for edits in request.edit_sets:
                     text = render(self.text, edits)
-                    answers.append(self.scores(text))
-                    (self.probed if type(request) is Probe else self.tried).append(text)
-                    if type(request) is not Probe and Untargeted(1).met(answers[-1]):
+                    scores = self.scores(text)
+                    if type(request) is Probe:
+                        self.probed.append(text)
+                        answers.append(scores)
+                        continue
+                    self.tried.append(text)
+                    flipped = Untargeted(1).met(scores)
+                    answers.append(Answer("flipped" if flipped else "held", scores))
+                    if flipped:
                         self.flipped = text
                         break
         except StopIteration as stop:

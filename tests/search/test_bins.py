@@ -6,8 +6,8 @@ import pytest
 import toys
 
 import wordflip
-from wordflip.data.bins import load_bins
 from wordflip.search.bins import GREEDY, Bin, Bins
+from wordflip.store.bins import load_bins
 from wordflip.study.calibration import parse_choices
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/bins-v1.json"

@@ -6,12 +6,12 @@ from search.driving import Drive
 
 import wordflip
 from wordflip.candidates.base import Ask
-from wordflip.candidates.published import load_published
 from wordflip.candidates.published.vectors import read_vectors
-from wordflip.options import AttackOptions
-from wordflip.recipes import RECIPES, with_defaults
+from wordflip.core.options import AttackOptions
+from wordflip.core.text import Edit, render
+from wordflip.runner.parts import build_candidates, with_defaults
+from wordflip.runner.registry import RECIPES
 from wordflip.search.published import BestEditFirst, ByUnknown
-from wordflip.text import Edit, render
 
 MLM = "distilbert/distilbert-base-uncased"
 VECTORS = """good 1 0 0
@@ -33,7 +33,7 @@ def vectors(tmp_path):
 
 
 def source(name, **options):
-    return load_published(AttackOptions(candidates=name, mlm_model=MLM, **options))
+    return build_candidates(AttackOptions(candidates=name, mlm_model=MLM, **options))
 
 
 def offers(candidates, text):

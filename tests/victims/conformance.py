@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordflip.text import Example
+from wordflip.core.text import Example
 from wordflip.victims.scores import Failure, score_reader, to_rows
 
 PLAIN = [

@@ -7,7 +7,7 @@ import toys
 from victims.standin import StandIn
 
 import wordflip
-from wordflip.options import ModelOptions, Transport, split_options
+from wordflip.core.options import ModelOptions, Transport, split_options
 from wordflip.victims.spec import load_victim
 
 REVIEWS = [row for row in toys.reviews(40) if row[0].count(".") == 1][:6]
@@ -18,7 +18,7 @@ PAPER = {"search": "hybrid", "candidates": "wordnet"}
 def server_fixture(monkeypatch):
     for name in ("WORDFLIP_API_KEY", "OPENAI_API_KEY", "HF_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("wordflip.engine.remote.BACKOFF", (0.001, 0.004))
+    monkeypatch.setattr("wordflip.victims.pacing.BACKOFF", (0.001, 0.004))
     standin = StandIn()
     yield standin
     standin.stop()

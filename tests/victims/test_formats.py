@@ -9,8 +9,8 @@ from victims.serving import load, outcomes, run, server_fixture  # noqa: F401
 from victims.standin import NAMES, Reply, completion, ranked
 
 from wordflip import InputError
-from wordflip.options import ModelOptions
-from wordflip.text import Example
+from wordflip.core.options import ModelOptions
+from wordflip.core.text import Example
 from wordflip.victims.http.client import Refused
 from wordflip.victims.prompts import Prompt
 

@@ -10,11 +10,11 @@ from victims.serving import REVIEWS, load, outcomes, run, server_fixture  # noqa
 from victims.standin import DIE, HANG, Reply
 
 from wordflip import InputError, Run, RunStopped
-from wordflip.engine.remote import Courier
-from wordflip.errors import RetryLater
-from wordflip.options import Transport
+from wordflip.core.errors import RetryLater
+from wordflip.core.options import Transport
 from wordflip.victims.http.address import parse_address
 from wordflip.victims.http.keys import find_key
+from wordflip.victims.pacing import PacedCaller
 from wordflip.victims.spec import public_name
 
 KEY = "sk-very-secret-0123456789"
@@ -115,16 +115,16 @@ def test_retry_after_is_read_in_every_form_and_waited_for(server, monkeypatch, f
     }[form]
     server.override = lambda *_: Reply({}, 429, (header,))
     waits, victim = [], load(server.url)
-    monkeypatch.setattr(Courier, "_sleep", lambda _, seconds: waits.append(seconds))
+    monkeypatch.setattr(PacedCaller, "_sleep", lambda _, seconds: waits.append(seconds))
     with pytest.raises(RetryLater):
-        Courier(Transport(retries=2)).call(lambda: victim.score(["x"]))
+        PacedCaller(Transport(retries=2)).call(lambda: victim.score(["x"]))
     assert len(server.requests) == 3
     assert 60 < max(waits) <= 100
 
 
 def test_the_rate_limit_spaces_requests(monkeypatch):
-    waits, courier = [], Courier(Transport(rate_limit=0.01))
-    monkeypatch.setattr(Courier, "_sleep", lambda _, seconds: waits.append(seconds))
+    waits, courier = [], PacedCaller(Transport(rate_limit=0.01))
+    monkeypatch.setattr(PacedCaller, "_sleep", lambda _, seconds: waits.append(seconds))
     for _ in range(3):
         courier.call(lambda: None)
     assert waits == pytest.approx([0, 100, 200], abs=30)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from wordflip.errors import InputError
-from wordflip.text import Edits, Word
+from wordflip.core.errors import PartFailed
+from wordflip.core.text import Edits, Word
 
 MOST_CANDIDATES = 1000
 """For one word. The paper's searches pay a query for each."""
@@ -21,7 +21,7 @@ class Ask(NamedTuple):
 @runtime_checkable
 class CandidateSource(Protocol):
     def words(self, text: str) -> Sequence[Word]:
-        """The words that a search may select, in text order and not overlapping.
+        """The sites that a search may select. They may overlap.
 
         Selectors spend queries on every word given, so leave out those that have no options.
         """
@@ -38,7 +38,7 @@ class ContextualSource(CandidateSource, Protocol):
 def check_count(count: int, word: str, most: int | None) -> None:
     """Refuse a list of a user's own that is too long, unless only its first `most` are used."""
     if count > MOST_CANDIDATES and most is None:
-        raise InputError(
+        raise PartFailed(
             f"Your candidates for '{word:.40}' are over the limit of {MOST_CANDIDATES:,} a word. "
             "Give fewer, or take the first few with --max-candidates."
         )

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from wordflip.candidates.base import Ask
-from wordflip.candidates.english import NEGATIONS, is_opposite, replacements
 from wordflip.candidates.masked_lm import Gap, MaskedLM
 from wordflip.candidates.natural import synonyms_in
 from wordflip.candidates.natural.thesaurus import thesaurus
-from wordflip.candidates.words import find_words
-from wordflip.text import Edits, Word, render
+from wordflip.core.text import Edit, Edits, Word, render
+from wordflip.language.base import Language
+from wordflip.language.en.grammar import ENGLISH
 
 DEFAULT_FILLS = 5
 
@@ -24,7 +24,7 @@ WORST_FIT = 5.0
 def gap_of(ask: Ask) -> Gap:
     """The edited text on each side of the word, less any earlier edit of the word itself."""
     text, (start, end, _), edits = ask
-    after = [e._replace(start=e.start - end, end=e.end - end) for e in edits if e.start >= end]
+    after = [Edit(e.start - end, e.end - end, e.old, e.new) for e in edits if e.start >= end]
     return render(text[:start], [e for e in edits if e.end <= start]), render(text[end:], after)
 
 
@@ -36,15 +36,16 @@ class MaskedSource:
     negations alone, and offers no negation or antonym, which would truly change the label.
     """
 
-    model: MaskedLM
+    mlm_model: MaskedLM
     max_candidates: int = DEFAULT_FILLS
 
     def words(self, text: str) -> list[Word]:
-        spans = find_words(text)
-        return [Word(a, b, None) for a, b in spans if text[a:b].lower() not in NEGATIONS]
+        return [Word(a, b, None) for a, b in ENGLISH.editable_words(text)]
 
     def suggest(self, asks: Sequence[Ask]) -> list[Edits]:
-        fills = self.model.fill([gap_of(ask) for ask in asks], self.max_candidates + SPARE_FILLS)
+        fills = self.mlm_model.fill(
+            [gap_of(ask) for ask in asks], self.max_candidates + SPARE_FILLS
+        )
         return [self._options(ask, found) for ask, found in zip(asks, fills, strict=True)]
 
     def _options(self, ask: Ask, fills: Sequence[tuple[str, float]]) -> Edits:
@@ -56,18 +57,20 @@ class MaskedSource:
             for word, _ in fills
             if word.lower() != old
             and thesaurus().knows(word.lower())
-            and not is_opposite(old, word)
+            and not ENGLISH.is_opposite(old, word)
         ]
         # Once the article has been replaced, there is no a/an left to mend.
-        mend = not any(start - 4 <= edit.end <= start for edit in ask.edits)
-        return replacements(text, start, end, fresh, mend)[: self.max_candidates]
+        gone = any(start - 4 <= edit.end <= start for edit in ask.edits)
+        return (Language("en") if gone else ENGLISH).replacements(text, start, end, fresh)[
+            : self.max_candidates
+        ]
 
 
 class RankedNaturalSource:
     """The `natural` synonyms, in order of fit to the context, less those that fit badly."""
 
-    def __init__(self, model: MaskedLM, max_candidates: int | None = None) -> None:
-        self._model = model
+    def __init__(self, mlm_model: MaskedLM, max_candidates: int | None = None) -> None:
+        self._model = mlm_model
         self._most = max_candidates
         self._synonyms = lru_cache(maxsize=1024)(
             lambda text: {(start, end): found for start, end, found in synonyms_in(text)}
@@ -81,7 +84,9 @@ class RankedNaturalSource:
         ratings = self._model.rate([gap_of(ask) for ask in asks], rated)
         options = []
         for (text, (start, end, _), _), words, fits in zip(asks, rated, ratings, strict=True):
-            options.append(replacements(text, start, end, _by_fit(words, fits))[: self._most])
+            options.append(
+                ENGLISH.replacements(text, start, end, _by_fit(words, fits))[: self._most]
+            )
         return options
 
 

@@ -4,10 +4,12 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from wordflip.candidates.base import check_count
-from wordflip.candidates.english import NEGATIONS, is_opposite, replacements
-from wordflip.candidates.words import Token, tokenize
-from wordflip.errors import InputError
-from wordflip.text import Word
+from wordflip.core.errors import InputError
+from wordflip.core.text import Word
+from wordflip.language.base import Language
+from wordflip.language.choice import language_of
+from wordflip.language.en.grammar import ENGLISH
+from wordflip.language.tokens import Token
 
 Entry = tuple[str, Sequence[str]]
 """A word or phrase, and what may replace it."""
@@ -16,15 +18,20 @@ Entry = tuple[str, Sequence[str]]
 class ListedSource:
     """Matches whole words in any letter case and any script, the longest phrase first."""
 
-    def __init__(self, entries: Iterable[Entry], most: int | None = None) -> None:
+    def __init__(
+        self, entries: Iterable[Entry], most: int | None = None, language: Language | None = None
+    ) -> None:
+        """With no language given, each text is repaired in the one that it seems to be in."""
         self._most = most
+        self._language = language
+        self._rules = rules = language or ENGLISH
         self._synonyms: dict[tuple[str, ...], dict[str, None]] = {}
         dropped = []
         for old, listed in entries:
             check_count(len(listed), old, most)
-            key = tuple(map(_folded, tokenize(old)))
+            key = tuple(map(_folded, rules.tokens(old)))
             for new in listed:
-                if old.lower() in NEGATIONS or is_opposite(old, new):
+                if old.lower() in rules.protected or rules.is_opposite(old, new):
                     dropped.append(f"{old} -> {new}")
                 elif key and new.lower() != old.lower():
                     # Capitals on both sides are the list's own style, and not the synonym's.
@@ -46,7 +53,7 @@ class ListedSource:
         self._lengths = sorted({len(key) for key in self._synonyms}, reverse=True)
 
     def words(self, text: str) -> list[Word]:
-        tokens = list(tokenize(text))
+        tokens = list(self._rules.tokens(text))
         folded = tuple(map(_folded, tokens))
         words: list[Word] = []
         for at, token in enumerate(tokens):
@@ -56,7 +63,8 @@ class ListedSource:
                 if at + length <= len(tokens) and folded[at : at + length] in self._synonyms:
                     found = list(self._synonyms[folded[at : at + length]])[: self._most]
                     start, end = token.start, tokens[at + length - 1].end
-                    words.append(Word(start, end, replacements(text, start, end, found)))
+                    language = self._language or language_of(text)
+                    words.append(Word(start, end, language.replacements(text, start, end, found)))
                     break
         return words
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from wordflip.errors import InputError, describe, needs_extra
+from wordflip.core.errors import InputError, describe, needs_extra
 
 with needs_extra("hf", "A masked language model"):
     import torch
     from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-    from wordflip.victims.hf.loading import quietly
-    from wordflip.victims.hf.onednn import use_onednn
+    from wordflip.neural.onednn import use_onednn
+    from wordflip.neural.quiet import quietly
 
 Gap = tuple[str, str]
 """The text on the left of a missing word and on its right, white space included."""

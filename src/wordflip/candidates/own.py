@@ -13,15 +13,17 @@ from wordflip.candidates.base import (
     ContextualSource,
     check_count,
 )
-from wordflip.candidates.english import NEGATIONS, is_opposite, replacements
 from wordflip.candidates.listed import ListedSource
 from wordflip.candidates.synonym_file import entries_of
-from wordflip.candidates.words import find_words
-from wordflip.errors import InputError, WordflipError, describe
-from wordflip.text import Edit, Edits, Word
+from wordflip.core.errors import InputError, PartFailed, WordflipError
+from wordflip.core.plugins import traced
+from wordflip.core.text import Edit, Edits, Word
+from wordflip.language.base import Language
+from wordflip.language.choice import language_of
+from wordflip.language.en.grammar import ENGLISH
 
 
-def own_source(given: Any, most: int | None) -> CandidateSource:
+def own_source(given: Any, most: int | None, language: Language | None) -> CandidateSource:
     """From a source or its class, a mapping of words to synonyms, or a function."""
     if isinstance(given, type):
         given = _called(given)
@@ -30,9 +32,9 @@ def own_source(given: Any, most: int | None) -> CandidateSource:
     if isinstance(given, CandidateSource):
         return CheckedSource(given, most)
     if isinstance(given, Mapping):
-        return ListedSource(entries_of("the candidates", given), most)
+        return ListedSource(entries_of("the candidates", given), most, language)
     if callable(given):
-        return FunctionSource(given, most)
+        return FunctionSource(given, most, language)
     raise InputError(
         f"Candidates cannot come from {given!r:.60}. Give a function from a word to its "
         "replacements, a dict of them, or an object with a words(text) method."
@@ -42,28 +44,37 @@ def own_source(given: Any, most: int | None) -> CandidateSource:
 class FunctionSource:
     """The function is given each word in lower case, and its answers take the word's case."""
 
-    def __init__(self, function: Callable[[str], Iterable[str] | None], most: int | None) -> None:
+    def __init__(
+        self,
+        function: Callable[[str], Iterable[str] | None],
+        most: int | None,
+        language: Language | None,
+    ) -> None:
+        self._language = language
+        self._rules = language or ENGLISH
         self._function = function
         self._most = most
         self._synonyms = lru_cache(maxsize=50_000)(self._ask)
 
     def words(self, text: str) -> list[Word]:
+        language = self._language or language_of(text)
+        found = (
+            (a, b, self._synonyms(text[a:b].lower())) for a, b in self._rules.editable_words(text)
+        )
         words = (
-            Word(a, b, replacements(text, a, b, self._synonyms(text[a:b].lower()))[: self._most])
-            for a, b in find_words(text)
-            if text[a:b].lower() not in NEGATIONS
+            Word(a, b, language.replacements(text, a, b, new)[: self._most]) for a, b, new in found
         )
         return [word for word in words if word.options]
 
     def _ask(self, word: str) -> list[str]:
         found = _called(lambda: _as_list(self._function(word)))
         if not all(isinstance(new, str) for new in found):
-            raise InputError(
+            raise PartFailed(
                 f"Your candidates function gave {found!r:.60} for '{word}'. It must give a list "
                 "of strings."
             )
         check_count(len(found), word, self._most)
-        return [new for new in found if new.strip() and not is_opposite(word, new)]
+        return [new for new in found if new.strip() and not self._rules.is_opposite(word, new)]
 
 
 def _as_list(answer: Any) -> list[Any]:
@@ -86,24 +97,21 @@ class CheckedSource:
 
     def words(self, text: str) -> list[Word]:
         words = _called(lambda: [Word(*word) for word in self.source.words(text)])
-        done = 0
-        for word in words:
-            if not done <= word.start <= word.end <= len(text):
-                raise InputError(
-                    f"Your candidates gave the span {word.start} to {word.end} in "
-                    f"{text!r:.60}. Words must lie in the text, in order, and not overlap."
+        sites: dict[tuple[int, int], Edits | None] = {}
+        for start, end, options in sorted(words, key=lambda word: word[:2]):
+            if not 0 <= start <= end <= len(text):
+                raise PartFailed(
+                    f"Your candidates gave the span {start} to {end}, outside the text."
                 )
-            done = word.end
-        return [
-            word if word.options is None else word._replace(options=self._fit(text, word.options))
-            for word in words
-        ]
+            earlier = sites.get((start, end)) or ()
+            sites[start, end] = None if options is None else earlier + self._fit(text, options)
+        return [Word(*span, options) for span, options in sites.items()]
 
     def _fit(self, text: str, options: Iterable[Edit]) -> Edits:
         edits = _called(lambda: _as_list(options))
         for edit in edits:
             if not isinstance(edit, Edit) or text[edit.start : edit.end] != edit.old:
-                raise InputError(
+                raise PartFailed(
                     f"Your candidates offered {edit!r:.80} in {text!r:.60}. Each option must be "
                     "an Edit(start, end, old, new) whose `old` is text[start:end]."
                 )
@@ -116,7 +124,7 @@ class CheckedContextualSource(CheckedSource):
     def suggest(self, asks: Sequence[Ask]) -> list[Edits]:
         answers = _called(lambda: list(self.source.suggest(asks)))
         if len(answers) != len(asks):
-            raise InputError(
+            raise PartFailed(
                 f"Your candidates' suggest() gave {len(answers)} answers to {len(asks)} asks. "
                 "It must give one tuple of edits for each."
             )
@@ -128,5 +136,5 @@ def _called(call: Callable[[], Any]) -> Any:
         return call()
     except WordflipError:
         raise
-    except Exception as error:
-        raise InputError(f"Your candidates failed. Fix this: {describe(error)}") from error
+    except (Exception, SystemExit) as error:
+        raise PartFailed(f"Your candidates failed. Fix this: {traced(error)}.") from error

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wordflip.candidates.listed import Entry
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 
 _WORD_COLUMN = re.compile(r"(word|term|original|source|from|old|key|token|lemma|phrase)s?")
 _SYNONYM_COLUMN = re.compile(

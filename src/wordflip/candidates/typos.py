@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 
-from wordflip.candidates.english import stopwords
-from wordflip.candidates.words import find_words
-from wordflip.text import Edit, Word
+from wordflip.core.text import Edit, Word
+from wordflip.language.en.grammar import ENGLISH, stopwords
 
 DEFAULT_TYPOS = 10
 SHORTEST = 3
@@ -66,7 +65,7 @@ class TypoSource:
 
     def words(self, text: str) -> list[Word]:
         words = []
-        for start, end in find_words(text):
+        for start, end in ENGLISH.editable_words(text):
             old = text[start:end]
             if len(old) >= SHORTEST and old.lower() not in stopwords():
                 found = typos(old, self.max_candidates, self.seed)

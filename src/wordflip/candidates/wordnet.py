@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from wordflip.candidates.lexicon import lexicon
-from wordflip.text import TOKEN, Edit, Word
+from wordflip.core.text import TOKEN, Edit, Word
+from wordflip.language.en.lexicon import lexicon
 
 
 @lru_cache(maxsize=20_000)
@@ -15,6 +15,10 @@ def lemma_names(token: str) -> tuple[str, ...]:
     return tuple(names)
 
 
+class _Lemma(Edit):
+    family, size = "wordnet", 1
+
+
 @dataclass(frozen=True)
 class WordNetSource:
     """Nothing is protected, and a token with punctuation attached has no candidates.
@@ -23,13 +27,17 @@ class WordNetSource:
     """
 
     max_candidates: int | None = None
+    described = True
+    """Its edits have their family and size already."""
 
     def words(self, text: str) -> list[Word]:
         words = []
         for match in TOKEN.finditer(text):
             (start, end), old = match.span(), match[0]
             names = lemma_names(old)[: self.max_candidates]
-            # Half the cost of Edit(...), and a long text has thousands of these.
-            edits = [tuple.__new__(Edit, (start, end, old, new)) for new in names] if names else ()
+            # A third of the cost of Edit(...), and a long text has thousands of these.
+            edits = (
+                [tuple.__new__(_Lemma, (start, end, old, new)) for new in names] if names else ()
+            )
             words.append(Word(start, end, tuple(edits)))
         return words

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-import wordflip
-from wordflip.errors import WordflipError
+from wordflip.core import __version__
+from wordflip.core.errors import WordflipError
 
 COMMANDS = (
     "attack",
@@ -24,7 +24,7 @@ COMMANDS = (
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"wordflip {wordflip.__version__}")
+        print(f"wordflip {__version__}")
         raise typer.Exit
 
 

@@ -10,8 +10,8 @@ import typer
 
 from wordflip.cli.flags import Json, Model, with_options
 from wordflip.cli.report import show_run
-from wordflip.errors import InputError, RunStopped
-from wordflip.options import DEMO_MODEL, AttackOptions, DataOptions, ModelOptions, Transport
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.options import DEMO_MODEL, AttackOptions, DataOptions, ModelOptions, Transport
 
 
 @with_options(AttackOptions, DataOptions, ModelOptions, Transport)
@@ -49,9 +49,9 @@ def attack(
     """
     from wordflip.cli.progress import showing_progress
     from wordflip.data.demo import DEMO
-    from wordflip.report.run import Run
-    from wordflip.runs.job import Job
-    from wordflip.runs.runner import execute
+    from wordflip.runner.execute import execute
+    from wordflip.runner.job import Job
+    from wordflip.store.run import StoredRun
 
     if data is not None and text:
         raise InputError("Give a data file or --text, not both.")
@@ -71,7 +71,7 @@ def attack(
             stop = error
     if stop is not None and not bar.began:
         raise stop
-    run = Run.load(out)
+    run = StoredRun.load(out)
     print(f"Run folder: {out}", file=sys.stderr)
     show_run(run, as_json)
     if stop is not None and run.manifest.stopped != str(stop):  # or the report has just said why

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from wordflip.cli.flags import Json, Model, with_options
-from wordflip.errors import RunStopped
-from wordflip.options import DEMO_MODEL, AttackOptions, DataOptions, ModelOptions, Transport
+from wordflip.core.errors import RunStopped
+from wordflip.core.options import DEMO_MODEL, AttackOptions, DataOptions, ModelOptions, Transport
 
 _OF_OTHER_SEARCHES = (
     "search",
@@ -48,9 +48,9 @@ def calibrate(
     from rich.table import Table
 
     from wordflip.cli.progress import showing_progress
-    from wordflip.data.bins import save_bins
-    from wordflip.runs.folder import CACHE
-    from wordflip.runs.job import Job
+    from wordflip.runner.job import Job
+    from wordflip.store.bins import save_bins
+    from wordflip.store.folder import CACHE
     from wordflip.study import calibration
     from wordflip.study.sharing import shared_scores
     from wordflip.victims.spec import load_victim

@@ -8,7 +8,7 @@ import typer
 
 from wordflip.cli.flags import Json
 from wordflip.cli.report import Folder, share
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 
 
 def check(
@@ -50,11 +50,11 @@ def check(
 
     from wordflip.report.decision import print_decision, to_junit
     from wordflip.report.gate import decide
-    from wordflip.report.run import Run
     from wordflip.report.saving import save
+    from wordflip.store.run import StoredRun
 
-    run = Run.load(folder)
-    earlier = None if baseline is None else Run.load(baseline)
+    run = StoredRun.load(folder)
+    earlier = None if baseline is None else StoredRun.load(baseline)
     decision = decide(run, max_success_rate, min_attacked_accuracy, earlier)
     if junit is not None:
         save(junit, to_junit(decision), run)

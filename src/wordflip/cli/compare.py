@@ -8,7 +8,7 @@ import typer
 
 from wordflip.cli.flags import Json
 from wordflip.cli.report import Html
-from wordflip.errors import InputError, RunStopped
+from wordflip.core.errors import InputError, RunStopped
 
 
 def compare(
@@ -33,13 +33,13 @@ def compare(
     from wordflip.report.comparison import Comparison
     from wordflip.report.comparison_text import print_comparison, to_markdown
     from wordflip.report.page import comparison_page
-    from wordflip.report.run import Run
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_notes
+    from wordflip.store.run import StoredRun
 
     if len(folders) < 2:
         raise InputError("Give two run folders or more. For a single run, use `wordflip report`.")
-    comparison = Comparison([Run.load(folder) for folder in folders])
+    comparison = Comparison([StoredRun.load(folder) for folder in folders])
     comparison.require_shared()
     for path, render in ((html, comparison_page), (markdown, to_markdown)):
         if path is not None:

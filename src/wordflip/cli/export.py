@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from wordflip.cli.report import Folder
-from wordflip.errors import InputError, RunStopped
+from wordflip.core.errors import InputError, RunStopped
 
 
 def export(
@@ -37,13 +37,13 @@ def export(
     from rich.console import Console
 
     from wordflip.report.export import FORMATS, LAYOUTS, to_jsonl
-    from wordflip.report.run import Run
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_verdict
+    from wordflip.store.run import StoredRun
 
     if out is not None and out.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot tell the format of {out}. End its name in {', '.join(FORMATS)}.")
-    run = Run.load(folder)
+    run = StoredRun.load(folder)
     table = LAYOUTS[layout](run)
     if out is None:
         sys.stdout.write(to_jsonl(table).decode())

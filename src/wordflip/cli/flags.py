@@ -1,4 +1,4 @@
-"""Turns the option groups of `wordflip.options` into a command's flags."""
+"""Turns the option groups of `wordflip.core.options` into a command's flags."""
 
 import inspect
 from collections.abc import Callable, Collection
@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from wordflip.options import Options, flag_name
+from wordflip.core.options import Options, flag_name
 
 F = TypeVar("F", bound=Callable[..., None])
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager, redirect_stdout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from wordflip.results import Result
-from wordflip.runs.runner import Observer
+from wordflip.core.results import Result
+from wordflip.runner.execute import Observer
 
 LOG_EVERY = 30.0
 """Seconds between plain lines, where standard error is a log and not a terminal."""

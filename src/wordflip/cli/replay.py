@@ -7,8 +7,8 @@ import typer
 
 from wordflip.cli.flags import Json, Model, with_options
 from wordflip.cli.report import Folder, share
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions, Transport
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions, Transport
 
 
 @with_options(ModelOptions, Transport, without=("workers", "ray_address", "max_texts"))
@@ -42,13 +42,13 @@ def replay(
     """
     from rich.console import Console
 
+    from wordflip.replaying import replay as replaying
     from wordflip.report.decision import EXIT_CODES
     from wordflip.report.replayed import print_replay
-    from wordflip.report.run import Run
     from wordflip.report.terminal import print_notes
-    from wordflip.runs import replay as replaying
+    from wordflip.store.run import StoredRun
 
-    run = Run.load(folder)
+    run = StoredRun.load(folder)
     if model is None:
         raise InputError(f"Give --model. This run attacked {run.manifest.model.name}.")
     summary = replaying.replay(run, model, options, label_map, originals).summary(max_success_rate)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordflip.cli.flags import Json
-from wordflip.errors import RunStopped
+from wordflip.core.errors import RunStopped
 
 if TYPE_CHECKING:
-    from wordflip.report.run import Run
+    from wordflip.store.run import StoredRun
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 Html = Annotated[
@@ -38,9 +38,9 @@ def report(
       wordflip report runs/today --examples 10
       wordflip report runs/today --html report.html
     """
-    from wordflip.report.run import Run
+    from wordflip.store.run import StoredRun
 
-    run = Run.load(folder)
+    run = StoredRun.load(folder)
     if html is not None:
         from wordflip.report.page import run_page
         from wordflip.report.saving import save
@@ -50,7 +50,7 @@ def report(
     raise typer.Exit(0 if run.verdict.ok else RunStopped.exit_code)
 
 
-def show_run(run: "Run", as_json: bool, examples: int = 3) -> None:
+def show_run(run: "StoredRun", as_json: bool, examples: int = 3) -> None:
     from rich.console import Console
 
     from wordflip.report.terminal import print_run, print_verdict

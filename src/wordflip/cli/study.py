@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wordflip.cli.flags import Json, with_options
-from wordflip.errors import RunStopped, WordflipError
-from wordflip.options import ModelOptions, Transport
+from wordflip.core.errors import RunStopped, WordflipError
+from wordflip.core.options import ModelOptions, Transport
 
 if TYPE_CHECKING:
-    from wordflip.study.cost import Cost
+    from wordflip.study.cost import WorkLeft
 
 _DEFAULTS = {"device": None} | {
     s.name: s.default for s in fields(Transport) if s.name != "max_texts"
@@ -98,7 +98,7 @@ def study(
         raise typer.Exit(min((f.exit_code for f in faults.values()), default=RunStopped.exit_code))
 
 
-def _print_costs(costs: "list[Cost]", to_stderr: bool) -> None:
+def _print_costs(costs: "list[WorkLeft]", to_stderr: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 

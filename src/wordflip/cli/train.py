@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from wordflip.cli.flags import Json, with_options
-from wordflip.options import DataOptions
+from wordflip.core.options import DataOptions
 from wordflip.training.options import TrainOptions
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wordflip.data.names import (
+from wordflip.core.errors import InputError
+from wordflip.core.names import (
     ID_NAMES,
     LABEL_NAMES,
     OTHER_TEXT_NAMES,
@@ -14,9 +15,8 @@ from wordflip.data.names import (
     is_conventional,
     words_of,
 )
+from wordflip.core.options import DataOptions
 from wordflip.data.table import HEAD, Cells, Table, is_blank
-from wordflip.errors import InputError
-from wordflip.options import DataOptions
 
 _NLI = ("premise", "hypothesis")
 

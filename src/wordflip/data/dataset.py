@@ -6,8 +6,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wordflip.errors import InputError
-from wordflip.text import Example
+from wordflip.core.errors import InputError
+from wordflip.core.text import Example
 
 
 @dataclass(frozen=True)

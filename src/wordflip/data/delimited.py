@@ -3,9 +3,9 @@
 import csv
 from collections.abc import Sequence
 
+from wordflip.core.errors import InputError
+from wordflip.core.options import DataOptions
 from wordflip.data.table import HEAD, Cells, Table, find_header, from_grid, width
-from wordflip.errors import InputError
-from wordflip.options import DataOptions
 
 SEPARATORS = ",;\t|"
 

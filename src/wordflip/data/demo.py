@@ -1,7 +1,7 @@
 """Reviews written for wordflip, attacked when no data is named."""
 
+from wordflip.core.text import Example
 from wordflip.data.dataset import Dataset
-from wordflip.text import Example
 
 _REVIEWS = (
     (1, "A warm and funny film that earns every one of its tears."),

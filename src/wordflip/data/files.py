@@ -9,8 +9,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from wordflip.core.errors import InputError, describe
+from wordflip.core.names import fold
+from wordflip.core.options import DataOptions
 from wordflip.data.delimited import is_table, read_delimited
-from wordflip.data.names import fold
 from wordflip.data.table import (
     Cells,
     Table,
@@ -21,8 +23,6 @@ from wordflip.data.table import (
     from_items,
     width,
 )
-from wordflip.errors import InputError, describe
-from wordflip.options import DataOptions
 
 LONGEST_LINE = 10_000_000
 LARGEST_JSON = 200_000_000

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wordflip.core.errors import InputError, describe, needs_extra
 from wordflip.data.table import Table, class_names_of, from_columns
-from wordflip.errors import InputError, describe, needs_extra
 
 SHORT_NAMES = {
     "imdb": "stanfordnlp/imdb",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
+from wordflip.core.errors import InputError
+from wordflip.core.names import CONVENTIONS, OTHER, as_label, fold, loosely
 from wordflip.data.dataset import Dataset
-from wordflip.data.names import CONVENTIONS, OTHER, as_label, fold, loosely
-from wordflip.errors import InputError
 
 Label: TypeAlias = int | str
 

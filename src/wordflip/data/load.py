@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from wordflip.core.errors import InputError
+from wordflip.core.names import as_label, fold
+from wordflip.core.options import DataOptions
+from wordflip.core.text import Example
 from wordflip.data.columns import find_roles
 from wordflip.data.dataset import Dataset
 from wordflip.data.files import READERS, read_file
 from wordflip.data.hub import SHORT_NAMES, from_data_set, hub_id, read_data_set
-from wordflip.data.names import as_label, fold
 from wordflip.data.table import Table, from_columns, from_items
-from wordflip.errors import InputError
-from wordflip.options import DataOptions
-from wordflip.text import Example, count_words
 
 MOST_WORDS = 10_000
 MOST_CHARACTERS = 200_000
@@ -118,7 +118,7 @@ def _examples(name: str, table: Table, options: DataOptions) -> Dataset:
 
 def _check(name: str, example: Example) -> None:
     for text in (example.text, example.pair or ""):
-        if len(text) > MOST_CHARACTERS or count_words(text) > MOST_WORDS:
+        if len(text) > MOST_CHARACTERS or len(text.split()) > MOST_WORDS:
             raise InputError(
                 f"Row {example.id} of {name} is too long: the limit for one text is "
                 f"{MOST_WORDS:,} words and {MOST_CHARACTERS:,} characters. Shorten it to the part "

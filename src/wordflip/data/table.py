@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from wordflip.data.names import (
+from wordflip.core.errors import InputError
+from wordflip.core.names import (
     LABEL_NAMES,
     OTHER_TEXT_NAMES,
     TEXT_NAMES,
@@ -13,8 +14,7 @@ from wordflip.data.names import (
     is_conventional,
     words_of,
 )
-from wordflip.errors import InputError
-from wordflip.options import DataOptions
+from wordflip.core.options import DataOptions
 
 Cells: TypeAlias = Sequence[Any]
 

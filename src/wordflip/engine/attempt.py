@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from wordflip.candidates.base import Ask, CandidateSource
-from wordflip.constraints import Constraints, Limits, Similarity
+from wordflip.core.errors import InputError, PartFailed, WordflipError, describe
+from wordflip.core.goals import Goal, Scores
+from wordflip.core.plugins import users_line
+from wordflip.core.requests import Probe, Problem, Search, Suggest, Try
+from wordflip.core.results import Result, Status
+from wordflip.core.text import Edit, Edits, Example, Word, render
 from wordflip.engine.ledger import Flip, Ledger, ModelFailed, NeedOptions, Needs, OutOfBudget
-from wordflip.errors import InputError, WordflipError, describe
-from wordflip.goals import Goal, Scores
-from wordflip.requests import Probe, Problem, Search, Suggest, Try
-from wordflip.results import Result, Status
-from wordflip.text import Edits, Example, Word, count_words, render
+from wordflip.engine.limits import Constraints, Limits, Similarity
+from wordflip.judge.base import Judge
+from wordflip.language.base import split_words
 from wordflip.victims.base import Victim
 
 
@@ -25,7 +28,7 @@ class Task(NamedTuple):
     goal: Goal
 
 
-class Outcome(NamedTuple):
+class Attacked(NamedTuple):
     result: Result
     trials: Sequence[tuple[Edits, Scores]] = ()
     """Every counted query, kept only for a search that learns."""
@@ -42,6 +45,7 @@ class Rules:
     similarity: Similarity | None = None
     """Measures each flip, if given."""
     keep_trials: bool = False
+    judge: Judge | None = None
 
 
 def bare_result(example: Example, status: Status, edit_tried: bool = False, **known: Any) -> Result:
@@ -52,7 +56,7 @@ def bare_result(example: Example, status: Status, edit_tried: bool = False, **kn
         text=example.text,
         given_label=example.label,
         labelled=example.label is not None,
-        words=count_words(example.text),
+        words=len(split_words(example.text)),
         edit_tried=edit_tried,
         pair=example.pair,
         pair_first=example.pair_first,
@@ -60,47 +64,65 @@ def bare_result(example: Example, status: Status, edit_tried: bool = False, **kn
     )
 
 
-def skipped(task: Task) -> Outcome | None:
+def skipped(task: Task) -> Attacked | None:
     """The outcome of a task that has no prediction left to flip."""
     right = task.goal.answer(task.scores) == task.label
     if right and not task.goal.met(task.scores):
         return None
     note = "The text already has the target class." if right else None
     known = _original_fields(task)
-    return Outcome(bare_result(task.example, "misclassified", queries=1, note=note, **known))
+    return Attacked(bare_result(task.example, "misclassified", queries=1, note=note, **known))
 
 
-def attempt(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[Outcome]:
-    if outcome := skipped(task):
-        return outcome
+def attempt(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[Attacked]:
+    try:
+        return skipped(task) or (yield from _attack(task, search, rules, victim))
+    except PartFailed as error:
+        example = task.example
+        raise InputError(
+            f"{error} It was on example {example.id}, {example.text!r:.80}."
+        ) from error
+
+
+def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[Attacked]:
     example, _, scores, goal = task
+    language = rules.constraints.language
     known = _original_fields(task)
     limits = rules.constraints.on(example.text)
     readable = victim.readable(example)
     words = _selectable(rules.candidates.words(example.text), limits, readable)
-    known["unread_words"] = count_words(example.text[readable:])
+    known["unread_words"] = language.count_words(example.text[readable:])
     if not limits.max_edits or all(word.options == () for word in words):
-        return Outcome(bare_result(example, "nothing_to_edit", queries=1, **known))
+        return Attacked(bare_result(example, "nothing_to_edit", queries=1, **known))
 
     seed = (rules.seed << 32) + example.id
-    problem = Problem(example.text, words, scores, goal, limits.max_edits, rules.max_queries, seed)
+    problem = Problem(
+        example.text, words, scores, goal, limits.max_edits, rules.max_queries, seed, language.code
+    )
     ledger = Ledger(
-        example, scores, goal, limits, rules.max_queries, victim.info.noise, rules.keep_trials
+        example,
+        scores,
+        goal,
+        limits,
+        rules.max_queries,
+        victim.info.noise,
+        rules.keep_trials,
+        rules.judge,
     )
     try:
         status = yield from _serve(search, problem, ledger, limits)
         flip = yield from ledger.best_flip()
     except ModelFailed as error:
         known.update(queries=ledger.queries, edit_tried=ledger.edit_tried, note=str(error))
-        return Outcome(bare_result(example, "error", **known))
+        return Attacked(bare_result(example, "error", **known))
     known.update(
         queries=ledger.queries, edit_tried=ledger.edit_tried, scores_moved=ledger.scores_moved
     )
     if flip is not None:
         status = "flipped"
-        known.update(_flip_fields(task, flip), queries_to_flip=ledger.flips[0].queries)
+        known.update(_flip_fields(task, flip, limits), queries_to_flip=ledger.flips[0].queries)
     result = bare_result(example, status, **known)
-    return Outcome(with_similarity(result, rules.similarity), ledger.trials)
+    return Attacked(with_similarity(result, rules.similarity), ledger.trials)
 
 
 def with_similarity(result: Result, similarity: Similarity | None) -> Result:
@@ -110,8 +132,9 @@ def with_similarity(result: Result, similarity: Similarity | None) -> Result:
 
 
 def _selectable(words: Sequence[Word], limits: Limits, readable: int) -> Sequence[Word]:
-    words = [word for word in words if word.start < readable]
-    if not limits.protected:
+    if readable < len(limits.text):
+        words = [word for word in words if word.start < readable]
+    if not limits.binding:
         return words
     return [
         word if word.options is None else word._replace(options=limits.permitted(word.options))
@@ -125,12 +148,13 @@ def _serve(search: Search, problem: Problem, ledger: Ledger, limits: Limits) -> 
     offered = any(word.options for word in problem.words)
     asked = 0
     answer: Any = None
+    steps: Any = None
     try:
         steps = search(problem)
         while True:
             request = steps.send(answer)
             if type(request) is Try:
-                answer = yield from ledger.try_edits(request.edit_sets)
+                answer = yield from ledger.try_edits(*request)
             elif type(request) is Probe:
                 answer = yield from ledger.probe(request.edit_sets)
             elif type(request) is Suggest:
@@ -138,7 +162,7 @@ def _serve(search: Search, problem: Problem, ledger: Ledger, limits: Limits) -> 
                 answer = [limits.permitted(options) for options in (yield NeedOptions(asks))]
                 offered, asked = offered or any(answer), asked + len(asks)
             else:
-                raise TypeError("a search may only use probe, try_edits and suggest")
+                raise TypeError("a search may only use the requests that wordflip exports")
     except StopIteration:
         return "nothing_to_edit" if asked and not offered else "resisted"
     except OutOfBudget:
@@ -147,9 +171,14 @@ def _serve(search: Search, problem: Problem, ledger: Ledger, limits: Limits) -> 
     except (ModelFailed, WordflipError):
         raise
     except (Exception, SystemExit) as error:
-        if getattr(search, "__module__", "").startswith("wordflip."):
+        line = users_line(error)
+        if line is None and getattr(search, "__module__", "").startswith("wordflip."):
             raise
-        raise InputError(f"Your search failed. Fix this: {describe(error)}") from error
+        if line is None and (frame := getattr(steps, "gi_frame", None)):  # a request was at fault
+            line = f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+        raise PartFailed(
+            f"Your search failed. Fix this: {describe(error)} ({line or search})."
+        ) from error
 
 
 def _original_fields(task: Task) -> dict[str, Any]:
@@ -160,14 +189,14 @@ def _original_fields(task: Task) -> dict[str, Any]:
     }
 
 
-def _flip_fields(task: Task, flip: Flip) -> dict[str, Any]:
+def _flip_fields(task: Task, flip: Flip, limits: Limits) -> dict[str, Any]:
     text = task.example.text
     for edit in flip.edits:
         if text[edit.start : edit.end] != edit.old:
-            raise InputError(f"{edit} does not match its text. Offsets refer to the original.")
+            raise PartFailed(f"{edit} does not match its text. Offsets refer to the original.")
     return {
         "adversarial": render(text, flip.edits),
-        "edits": flip.edits,
+        "edits": tuple(Edit(*e, e.family, e.kind, limits.size((e,))) for e in flip.edits),
         "scores_after": _probabilities(flip.scores),
         "predicted_after": task.goal.answer(flip.scores),
     }

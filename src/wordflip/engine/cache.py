@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol, TypeGuard
 
-from wordflip.errors import RunStopped
-from wordflip.text import ModelInput
+from wordflip.core.errors import RunStopped
+from wordflip.core.text import ModelInput
 from wordflip.victims.rows import has_nan
 from wordflip.victims.scores import Failure, Row
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeAlias
 
+from wordflip.core.errors import RetryLater, RunStopped, WordflipError, describe
+from wordflip.core.options import Transport
+from wordflip.core.text import ModelInput
 from wordflip.engine.cache import ScoreCache, worth_keeping
 from wordflip.engine.meter import Meter
-from wordflip.errors import RetryLater, RunStopped, WordflipError, describe
-from wordflip.options import Transport
-from wordflip.text import ModelInput
 from wordflip.victims.base import Victim
 from wordflip.victims.scores import BadOutput, Failure, Row, to_rows
 
@@ -39,12 +39,12 @@ class Gateway:
         """A text that the model has scored. Until there is one, a wrong shape ends the run."""
         self._labels_only = labels_only
         self._failures_in_a_row = 0
-        self._courier = None
+        self._caller = None
         if info.remote:
-            from wordflip.engine.remote import Courier
+            from wordflip.victims.pacing import PacedCaller
 
             self.batch_size = min(self.batch_size, info.batch_limit)
-            self._courier = Courier(transport)
+            self._caller = PacedCaller(transport)
 
     @property
     def width(self) -> int:
@@ -81,7 +81,7 @@ class Gateway:
 
     def _send_all(self, texts: Sequence[ModelInput]) -> Iterator[Answered]:
         score = self.victim.score
-        if self._courier is None:
+        if self._caller is None:
             for batch in self._batches(texts, len(texts)):
                 yield batch, self._send(batch, score)
             return
@@ -96,12 +96,12 @@ class Gateway:
                         yield calls[call], call.result()
                     elif fault is None:
                         fault = call.exception()
-                        self._courier.abandoned.set()
+                        self._caller.abandoned.set()
             except BaseException:
-                self._courier.abandoned.set()
+                self._caller.abandoned.set()
                 raise
         if fault is not None:
-            self._courier.abandoned.clear()
+            self._caller.abandoned.clear()
             raise fault
 
     def _send(
@@ -158,4 +158,4 @@ class Gateway:
                     self.meter.add(-len(texts))
                 raise
 
-        return counted() if self._courier is None else self._courier.call(counted)
+        return counted() if self._caller is None else self._caller.call(counted)

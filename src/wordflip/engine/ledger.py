@@ -1,18 +1,24 @@
 """One example's account: what its search has consumed, and the flips that it has found."""
 
 from collections.abc import Generator, Iterator, Sequence
+from itertools import compress, islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from wordflip.candidates.base import Ask
-from wordflip.constraints import Limits
-from wordflip.goals import Goal, Scores
-from wordflip.text import Edits, Example, ModelInput, render
+from wordflip.core.goals import Goal, Scores
+from wordflip.core.requests import Answer
+from wordflip.core.text import Conflict, Edits, Example, ModelInput, render
+from wordflip.engine.limits import Limits
+from wordflip.judge.base import Judge
 from wordflip.victims.scores import Failure
 
 T = TypeVar("T")
 
 PROBE_CHUNK = 256
 """Texts rendered at a time, so that probing every word of a long text takes little memory."""
+
+
+BARRED = Answer("barred")
 
 
 class NeedScores(NamedTuple):
@@ -63,12 +69,14 @@ class Ledger:
         budget: int | None,
         noise: float,
         keep_trials: bool,
+        judge: Judge | None,
     ) -> None:
         self._example = example
         self._goal = goal
         self._limits = limits
         self._budget = float("inf") if budget is None else budget
         self._noise = noise
+        self._judge = judge
         self._original = scores
         self._seen = {hash(example.text): scores}
         self._ahead: dict[int, Scores | Failure] = {}
@@ -110,43 +118,59 @@ class Ledger:
                 raise OutOfBudget
         return [seen[key] for key in keys]
 
-    def try_edits(self, edit_sets: Sequence[Edits]) -> Needs[list[Scores | None]]:
+    def try_edits(self, edit_sets: Sequence[Edits], stop_at_flip: bool) -> Needs[list[Answer]]:
         example, seen, met = self._example, self._seen, self._goal.met
         allowed = self._limits.allow(edit_sets)
-        answers: list[Scores | None] = []
+        answers: list[Answer] = []
         for at, edits in enumerate(edit_sets):
-            text = render(example.text, edits) if allowed[at] else ""
-            if not text or text.isspace():
-                answers.append(None)
+            if not (allowed[at] and (text := self._rendered(edits))):
+                answers.append(BARRED)
                 continue
             key = hash(text)
             scores = seen.get(key)
             if scores is None:
                 if len(seen) >= self._budget:
                     raise OutOfBudget
-                if self._noise:
-                    later = (
-                        e
-                        for e, ok in zip(edit_sets[at + 1 :], allowed[at + 1 :], strict=True)
-                        if ok
-                    )
-                    answer = yield from self._looking_ahead(key, text, later)
+                if key in self._ahead:
+                    answer = self._ahead.pop(key)
+                elif self._noise or not stop_at_flip:
+                    later = compress(edit_sets[at + 1 :], allowed[at + 1 :])
+                    answer = yield from self._looking_ahead(text, later, not stop_at_flip)
                 else:
                     (answer,) = yield NeedScores((example.model_input(text),))
                 scores = self._consume(key, edits, answer)
             rescored = bool(self._noise) and abs(self._goal.margin(scores)) < self._noise
             if rescored:  # too near to call: the search must go on from the exact answer
                 scores = seen[key] = yield from self._rescore(text)
-            answers.append(scores)
             self.edit_tried = True
-            if met(scores):
-                self.flips.append(Flip(tuple(sorted(edits)), scores, len(seen), rescored))
+            if not met(scores):
+                answers.append(tuple.__new__(Answer, ("held", scores)))  # half Answer()'s cost
+                continue
+            answers.append(self._judged(Flip(tuple(sorted(edits)), scores, len(seen), rescored)))
+            if stop_at_flip and answers[-1].flipped:
                 break
         return answers
 
+    def _judged(self, flip: Flip) -> Answer:
+        if (
+            self._judge is not None
+            and not self._judge.review(self._example.text, flip.edits).accepted
+        ):
+            return Answer("refused", flip.scores)
+        self.flips.append(flip)
+        return Answer("flipped", flip.scores)
+
+    def _rendered(self, edits: Edits) -> str:
+        """Empty where the edits conflict or leave nothing to score."""
+        try:
+            text = render(self._example.text, edits)
+        except Conflict:
+            return ""
+        return "" if text.isspace() else text
+
     def best_flip(self) -> Needs[Flip | None]:
         """The flip with the fewest edits, the earliest of equals, that holds when scored alone."""
-        for flip in sorted(self.flips, key=lambda flip: len(flip.edits)):
+        for flip in sorted(self.flips, key=lambda f: (len(f.edits), self._limits.size(f.edits))):
             if not self._noise or flip.rescored:
                 return flip
             scores = yield from self._rescore(render(self._example.text, flip.edits))
@@ -157,26 +181,36 @@ class Ledger:
         return None
 
     def _looking_ahead(
-        self, key: int, text: str, later: Iterator[Edits]
+        self, text: str, later: Iterator[Edits], wanted: bool
     ) -> Needs[Scores | Failure]:
-        """Answers scored ahead wait here, uncounted and unseen, until their turn comes."""
-        if key in self._ahead:
-            return self._ahead.pop(key)
-        offered: list[int] = []
+        """Answers scored ahead wait here, uncounted and unseen, until their turn comes.
+
+        If `wanted`, their turn is sure to come. Otherwise they only fill spare room in a batch.
+        """
+        offered = {hash(text): None}
 
         def ahead() -> Iterator[ModelInput]:
             for edits in later:
-                if len(self._seen) + 1 + len(offered) >= self._budget:
+                if len(self._seen) + len(offered) >= self._budget:
                     return
-                next_text = render(self._example.text, edits)
-                if next_text.strip() and hash(next_text) not in self._seen:
-                    offered.append(hash(next_text))
+                next_text = self._rendered(edits)
+                if (
+                    next_text
+                    and hash(next_text) not in self._seen
+                    and hash(next_text) not in offered
+                ):
+                    offered[hash(next_text)] = None
                     yield self._example.model_input(next_text)
 
-        need = NeedScores([self._example.model_input(text)], ahead())
+        first = self._example.model_input(text)
+        need = (
+            NeedScores([first, *islice(ahead(), PROBE_CHUNK)])
+            if wanted
+            else NeedScores([first], ahead())
+        )
         answers: list[Scores | Failure] = yield need
-        self._ahead = dict(zip(offered, answers[1:], strict=True))
-        return answers[0]
+        self._ahead = dict(zip(offered, answers, strict=True))
+        return self._ahead.pop(hash(text))
 
     def _rescore(self, text: str) -> Needs[Scores]:
         answer: Scores | Failure = yield NeedRescore(self._example.model_input(text))

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from wordflip.errors import RunStopped
+from wordflip.core.errors import RunStopped
 
 
 class Paused(RunStopped):

@@ -6,17 +6,17 @@ from itertools import chain, islice
 from typing import Any, Protocol, TypeAlias
 
 from wordflip.candidates.base import ContextualSource
-from wordflip.engine.attempt import Outcome, Rules, Task, attempt
+from wordflip.core.errors import PartFailed
+from wordflip.core.goals import Scores
+from wordflip.core.requests import Search
+from wordflip.core.text import ModelInput
+from wordflip.engine.attempt import Attacked, Rules, Task, attempt
 from wordflip.engine.cache import ScoreCache
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.ledger import NeedOptions, NeedRescore, Needs, NeedScores
-from wordflip.errors import InputError
-from wordflip.goals import Scores
-from wordflip.requests import Search
-from wordflip.text import ModelInput
 from wordflip.victims.scores import Failure, ScoreReader
 
-Attempt: TypeAlias = tuple[Needs[Outcome], int]
+Attempt: TypeAlias = tuple[Needs[Attacked], int]
 """With the places in a batch that each of its texts takes."""
 
 LOOK_AHEAD_SHARE = 4
@@ -29,7 +29,7 @@ PLACE = 4096
 class Executor(Protocol):
     """Attacks tasks, here or elsewhere, and gives each outcome as soon as it is known."""
 
-    def run(self, tasks: Iterable[Task], search: Search) -> Iterator[Outcome]: ...
+    def run(self, tasks: Iterable[Task], search: Search) -> Iterator[Attacked]: ...
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Engine:
     reader: ScoreReader
     rules: Rules
 
-    def run(self, tasks: Iterable[Task], search: Search) -> Iterator[Outcome]:
+    def run(self, tasks: Iterable[Task], search: Search) -> Iterator[Attacked]:
         rounds, waiting = Rounds(self, search), iter(tasks)
         yield from rounds.advance(waiting)
         while rounds.under_way:
@@ -70,7 +70,7 @@ class Rounds:
             return []
         return [text for _, need in self._scoring for text in need.texts]
 
-    def advance(self, tasks: Iterator[Task]) -> Iterator[Outcome]:
+    def advance(self, tasks: Iterator[Task]) -> Iterator[Attacked]:
         """Take each answered attempt to its next need, then start tasks while there is room.
 
         So those under way finish first, and a stop wastes little.
@@ -143,9 +143,16 @@ class Rounds:
 
     def _suggest(self) -> None:
         source = self._engine.rules.candidates
-        if not isinstance(source, ContextualSource):
-            raise InputError("A candidate source that leaves options as None needs suggest().")
-        options = source.suggest([ask for _, need in self._asking for ask in need.asks])
+        assert isinstance(source, ContextualSource)  # or no site would have left its options open
+        try:
+            options = source.suggest([ask for _, need in self._asking for ask in need.asks])
+        except PartFailed:
+            for (steps, _), need in self._asking:  # alone, to name the example at fault
+                try:
+                    source.suggest(need.asks)
+                except PartFailed as error:
+                    steps.throw(error)
+            raise
         at = 0
         for running, (asks,) in self._asking:
             self._answered.append((running, options[at : (at := at + len(asks))]))

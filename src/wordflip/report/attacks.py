@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from wordflip.options import AttackOptions, flag_name
-from wordflip.report.run import Run
+from wordflip.core.options import AttackOptions, flag_name
+from wordflip.store.run import StoredRun
 
 _DEFAULTS = AttackOptions().identity()
 _CAPS = ("max_edits", "max_changed", "max_tried", "max_queries")
 _SUMMED_UP = ("search", "candidates", "seed")
 
 
-def describe_attack(run: Run) -> str:
+def describe_attack(run: StoredRun) -> str:
     """As in "learned search, natural candidates, --max-queries 100"."""
     settings = run.manifest.settings
     parts = [f"{settings['search']} search", f"{settings['candidates']} candidates"]
@@ -22,7 +22,7 @@ def describe_attack(run: Run) -> str:
     return ", ".join(parts)
 
 
-def differences(first: Run, second: Run) -> dict[str, str]:
+def differences(first: StoredRun, second: StoredRun) -> dict[str, str]:
     """Each option that sets the attacks apart, in words. Another seed is the same attack."""
     old, new = _attack(first), _attack(second)
     old_files, new_files = first.manifest.files, second.manifest.files
@@ -36,7 +36,7 @@ def differences(first: Run, second: Run) -> dict[str, str]:
     return found
 
 
-def no_weaker(name: str, first: Run, second: Run) -> bool:
+def no_weaker(name: str, first: StoredRun, second: StoredRun) -> bool:
     """Whether this difference is known not to hold the second attack back."""
     old, new = _attack(first)[name], _attack(second)[name]
     if name in _CAPS:
@@ -50,6 +50,6 @@ def shown(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _attack(run: Run) -> dict[str, Any]:
+def _attack(run: StoredRun) -> dict[str, Any]:
     """An option newer than the run counts as having had its default."""
     return {name: run.manifest.settings.get(name, value) for name, value in _DEFAULTS.items()}

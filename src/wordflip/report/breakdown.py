@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wordflip.report.run import Run
-from wordflip.results import Result
+from wordflip.core.results import Result
+from wordflip.store.run import StoredRun
 
 LENGTH_GROUPS = 4
 ENOUGH_FOR_A_GROUP = 10
@@ -20,7 +20,7 @@ class Swap(NamedTuple):
     """Those in which it is the only edit."""
 
 
-def by_class(run: Run) -> dict[str, list[Result]]:
+def by_class(run: StoredRun) -> dict[str, list[Result]]:
     """By true class; without labels, by the model's own answer."""
     groups = defaultdict(list)
     for result in run.results:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
+from wordflip.core.results import Result
 from wordflip.report.attacks import differences
 from wordflip.report.curves import Chart, charts
 from wordflip.report.intervals import Estimate
 from wordflip.report.measures import MEASURES, SUCCESS, Measure
-from wordflip.report.run import Run
-from wordflip.results import Result
+from wordflip.store.run import StoredRun
 
 
 class Paired(NamedTuple):
@@ -30,7 +30,7 @@ class Paired(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    runs: Sequence[Run]
+    runs: Sequence[StoredRun]
     """The first is the one that the others are measured against."""
 
     @cached_property

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from wordflip.core.results import Result
 from wordflip.report.intervals import count_interval
-from wordflip.report.run import Run
-from wordflip.results import Result
+from wordflip.store.run import StoredRun
 
-Attacked: TypeAlias = Sequence[tuple[Run, Sequence[Result]]]
+Plotted: TypeAlias = Sequence[tuple[StoredRun, Sequence[Result]]]
 """Runs, each with those of its results that are to be drawn."""
 
 MOST_TICKS = 7
@@ -24,7 +24,7 @@ STEPS = 120
 
 
 @dataclass(frozen=True)
-class Cost:
+class CostAxis:
     key: str
     title: str
     axis: str
@@ -34,21 +34,23 @@ class Cost:
 
 
 COSTS = (
-    Cost(
+    CostAxis(
         "queries",
         "Success by query budget",
         "Queries per example",
         lambda r: r.queries_to_flip or r.queries,
         "max_queries",
     ),
-    Cost("edits", "Success by words changed", "Words changed", lambda r: len(r.edits), "max_edits"),
+    CostAxis(
+        "edits", "Success by words changed", "Words changed", lambda r: len(r.edits), "max_edits"
+    ),
 )
 
 
 class Curve:
     """The share of the attacked examples that flipped at or below each cost."""
 
-    def __init__(self, cost: Cost, run: Run, results: Sequence[Result]) -> None:
+    def __init__(self, cost: CostAxis, run: StoredRun, results: Sequence[Result]) -> None:
         attacked = [result for result in results if result.attacked]
         self.total = len(attacked)
         self.costs = sorted(cost.of_flip(result) for result in attacked if result.flipped)
@@ -84,7 +86,7 @@ class Line(NamedTuple):
 class Chart:
     """Curves, each over one example or more, on a shared axis that starts at 1."""
 
-    def __init__(self, cost: Cost, runs: Attacked) -> None:
+    def __init__(self, cost: CostAxis, runs: Plotted) -> None:
         self.cost = cost
         self.curves = [Curve(cost, run, results) for run, results in runs]
         reach = max(curve.reach for curve in self.curves)
@@ -118,7 +120,7 @@ class Chart:
         return Line(" ".join(stairs([h.value for h in heights])), " ".join(band))
 
 
-def charts(runs: Attacked) -> list[Chart]:
+def charts(runs: Plotted) -> list[Chart]:
     """One chart for each cost; none if a run attacked nothing."""
     if not all(any(result.attacked for result in results) for _, results in runs):
         return []

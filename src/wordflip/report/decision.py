@@ -17,13 +17,13 @@ _CONCLUSIONS = {
     "invalid": "The gate did not pass: there is no sound evidence to judge by.",
 }
 
-Outcome = Literal["passed", "failed", "invalid"]
-EXIT_CODES: dict[Outcome, int] = {"passed": 0, "failed": 1, "invalid": 3}
+Decided = Literal["passed", "failed", "invalid"]
+EXIT_CODES: dict[Decided, int] = {"passed": 0, "failed": 1, "invalid": 3}
 
 
 class Check(NamedTuple):
     name: str
-    outcome: Outcome
+    outcome: Decided
     message: str
 
 
@@ -33,7 +33,7 @@ class Decision:
     warnings: Sequence[str]
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Decided:
         return max((check.outcome for check in self.checks), key=EXIT_CODES.__getitem__)
 
     @property

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordflip.errors import InputError, RunStopped
-from wordflip.report.run import Run
-from wordflip.results import Result
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.results import Result
+from wordflip.store.run import StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     types: dict[str, str]
     """Each column's pandas type, so that a gap or an empty table does not change it."""
     rows: list[tuple[Any, ...]]
 
 
-def results_table(run: Run) -> Table:
+def results_table(run: StoredRun) -> Sheet:
     def name(index: int | None) -> str | None:
         return None if index is None else run.class_name(index)
 
@@ -43,7 +43,7 @@ def results_table(run: Run) -> Table:
         "confidence_after": ("float64", lambda r: run.score(r.scores_after, r.predicted_after)),
         "changes": ("string", lambda r: edits(r) or None),
         "words": ("Int64", lambda r: r.words),
-        "words_changed": ("Int64", lambda r: len(r.edits) if r.flipped else None),
+        "words_changed": ("Int64", lambda r: r.words_changed if r.flipped else None),
         "changed_share": ("float64", lambda r: r.changed_share),
         "similarity": ("float64", lambda r: r.similarity),
         "queries": ("Int64", lambda r: r.queries),
@@ -51,10 +51,10 @@ def results_table(run: Run) -> Table:
         "note": ("string", lambda r: r.note),
     }
     rows = [tuple(value(result) for _, value in columns.values()) for result in run.results]
-    return Table({title: kind for title, (kind, _) in columns.items()}, rows)
+    return Sheet({title: kind for title, (kind, _) in columns.items()}, rows)
 
 
-def textattack_table(run: Run) -> Table:
+def textattack_table(run: StoredRun) -> Sheet:
     """The columns of TextAttack's CSV log, with plain texts. It has no row type for an error."""
     target = run.manifest.settings.get("target")
 
@@ -90,10 +90,10 @@ def textattack_table(run: Run) -> Table:
         for r in run.results
         if r.status != "error"
     ]
-    return Table(types, rows)
+    return Sheet(types, rows)
 
 
-def training_table(run: Run) -> Table:
+def training_table(run: StoredRun) -> Sheet:
     """The flips under the data's own labels and column names, so that they can be added to it."""
     if run.verdict.problems:
         raise RunStopped(f"An invalid run gives no training set. {run.verdict.problems[0]}")
@@ -116,13 +116,13 @@ def training_table(run: Run) -> Table:
     label = settings.get("label_column") or "label"
     columns[label] = [r.label if r.given_label is None else r.given_label for r in flips]
     types[label] = "Int64" if all(isinstance(value, int) for value in columns[label]) else "string"
-    return Table(types, list(zip(*columns.values(), strict=True)))
+    return Sheet(types, list(zip(*columns.values(), strict=True)))
 
 
 LAYOUTS = {"results": results_table, "textattack": textattack_table, "training": training_table}
 
 
-def to_frame(table: Table, text: Callable[[str], str] = str) -> "pd.DataFrame":
+def to_frame(table: Sheet, text: Callable[[str], str] = str) -> "pd.DataFrame":
     """`text` is applied to every string. Arrow cannot hold a lone surrogate, so those are spelt."""
     import pandas as pd
 
@@ -139,12 +139,12 @@ def to_frame(table: Table, text: Callable[[str], str] = str) -> "pd.DataFrame":
     )
 
 
-def to_jsonl(table: Table) -> bytes:
+def to_jsonl(table: Sheet) -> bytes:
     lines = (json.dumps(dict(zip(table.types, row, strict=True))) + "\n" for row in table.rows)
     return "".join(lines).encode()
 
 
-def to_csv(table: Table) -> bytes:
+def to_csv(table: Sheet) -> bytes:
     """A leading apostrophe makes a spreadsheet take a would-be formula as text.
 
     All text is quoted, or a spreadsheet that splits at semicolons could find one mid-cell.
@@ -153,7 +153,7 @@ def to_csv(table: Table) -> bytes:
     return frame.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").encode()
 
 
-def to_parquet(table: Table) -> bytes:
+def to_parquet(table: Sheet) -> bytes:
     return to_frame(table).to_parquet(index=False)
 
 

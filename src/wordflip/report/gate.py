@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from wordflip.core.results import Result
 from wordflip.report.attacks import describe_attack, differences, no_weaker
 from wordflip.report.comparison import Comparison
 from wordflip.report.decision import Check, Decision
 from wordflip.report.measures import ATTACKED_ACCURACY, ORIGINAL_ACCURACY, SUCCESS, Measure
-from wordflip.report.metrics import graded
-from wordflip.report.run import Run
-from wordflip.results import Result
+from wordflip.store.run import StoredRun
+from wordflip.store.summary import graded
 
 FEWEST_ATTACKED = 10
 """With no flip in fewer, the true success rate could still be 30%."""
@@ -19,10 +19,10 @@ SATURATED = 0.95
 
 
 def decide(
-    run: Run,
+    run: StoredRun,
     max_success_rate: float | None = None,
     min_attacked_accuracy: float | None = None,
-    baseline: Run | None = None,
+    baseline: StoredRun | None = None,
 ) -> Decision:
     checks, warnings = [_soundness("run", run)], list(run.verdict.warnings)
     if checks[0].outcome != "passed":  # its figures mean nothing, so none is shown as passing
@@ -45,7 +45,7 @@ def decide(
     return Decision(checks, warnings)
 
 
-def _soundness(name: str, run: Run) -> Check:
+def _soundness(name: str, run: StoredRun) -> Check:
     reasons = run.faults or list(_thin_evidence(run))
     if reasons:
         return Check(name, "invalid", f"The {name} cannot be relied on. {' '.join(reasons)}")
@@ -53,7 +53,7 @@ def _soundness(name: str, run: Run) -> Check:
     return Check(name, "passed", f"The {name} is complete and valid: {attacked}.")
 
 
-def _thin_evidence(run: Run) -> Iterator[str]:
+def _thin_evidence(run: StoredRun) -> Iterator[str]:
     """What keeps a valid run from supporting a release."""
     answers = {r.predicted_before for r in run.results} | {r.predicted_after for r in run.results}
     if run.verdict.untested:
@@ -91,7 +91,9 @@ def _near_chance(marked: Sequence[Result], classes: int) -> Iterator[str]:
         )
 
 
-def _limit(run: Run, measure: Measure, limit: float, worse: int, warnings: list[str]) -> Check:
+def _limit(
+    run: StoredRun, measure: Measure, limit: float, worse: int, warnings: list[str]
+) -> Check:
     """`worse` is 1 if a higher figure is worse, and -1 if a lower one is."""
     estimate = measure.estimate(run.results)
     if estimate is None:
@@ -112,7 +114,7 @@ def _limit(run: Run, measure: Measure, limit: float, worse: int, warnings: list[
     return Check(measure.key, "passed" if within else "failed", message)
 
 
-def _regressions(run: Run, baseline: Run, warnings: list[str]) -> list[Check]:
+def _regressions(run: StoredRun, baseline: StoredRun, warnings: list[str]) -> list[Check]:
     """Accuracy is checked too: a model that gets hard examples wrong has fewer left to flip."""
     comparison = Comparison([baseline, run])
     checks = []

@@ -1,13 +1,13 @@
-"""The headline figures, each defined per example so that it has an interval and can be paired."""
+"""The headline figures, each with its interval and its paired difference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from wordflip.core.results import Result
 from wordflip.report import intervals
 from wordflip.report.intervals import Estimate
-from wordflip.report.metrics import graded
-from wordflip.results import Result
+from wordflip.store.summary import METRICS
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,12 @@ class Measure:
     key: str
     """Its name in the summary."""
     title: str
-    of: Callable[[Result], float | None]
-    """One example's value, or None where the example does not count."""
     kind: Literal["share", "mean share", "count", "score"]
     over: str
     """Which examples count, in a word."""
+
+    def of(self, result: Result) -> float | None:
+        return METRICS[self.key](result)
 
     def values(self, results: Sequence[Result]) -> list[float]:
         return [value for value in map(self.of, results) if value is not None]
@@ -60,33 +61,11 @@ class Measure:
         return shown, f"{change.low * scale:{form}} to {change.high * scale:{form}}"
 
 
-def _right_before(result: Result) -> bool | None:
-    return result.predicted_before == result.label if graded([result]) else None
-
-
-SUCCESS = Measure(
-    "success_rate", "Success rate", lambda r: r.flipped if r.attacked else None, "share", "attacked"
-)
-ORIGINAL_ACCURACY = Measure(
-    "original_accuracy", "Original accuracy", _right_before, "share", "labelled"
-)
-ATTACKED_ACCURACY = Measure(
-    "attacked_accuracy",
-    "Accuracy under attack",
-    lambda r: _right_before(r) and not r.flipped,
-    "share",
-    "labelled",
-)
-CHANGED = Measure(
-    "changed_share", "Words changed", lambda r: r.changed_share, "mean share", "flipped"
-)
-QUERIES = Measure(
-    "queries_per_attack",
-    "Queries per attack",
-    lambda r: r.queries if r.attacked else None,
-    "count",
-    "attacked",
-)
-SIMILARITY = Measure("similarity", "Similarity", lambda r: r.similarity, "score", "flipped")
+SUCCESS = Measure("success_rate", "Success rate", "share", "attacked")
+ORIGINAL_ACCURACY = Measure("original_accuracy", "Original accuracy", "share", "labelled")
+ATTACKED_ACCURACY = Measure("attacked_accuracy", "Accuracy under attack", "share", "labelled")
+CHANGED = Measure("changed_share", "Words changed", "mean share", "flipped")
+QUERIES = Measure("queries_per_attack", "Queries per attack", "count", "attacked")
+SIMILARITY = Measure("similarity", "Similarity", "score", "flipped")
 
 MEASURES = (SUCCESS, ORIGINAL_ACCURACY, ATTACKED_ACCURACY, CHANGED, QUERIES, SIMILARITY)

@@ -13,16 +13,16 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-import wordflip
-from wordflip.options import flag_name
+from wordflip.core import __version__
+from wordflip.core.options import flag_name
+from wordflip.core.results import Result
 from wordflip.report import breakdown, measures
 from wordflip.report.attacks import describe_attack, shown
 from wordflip.report.comparison import Comparison
 from wordflip.report.curves import charts
 from wordflip.report.intervals import Estimate
-from wordflip.report.run import Run
 from wordflip.report.terminal import inert, percent
-from wordflip.results import Result
+from wordflip.store.run import StoredRun
 
 SWAPS = 12
 NOTEBOOK_FLIPS = 5
@@ -37,7 +37,7 @@ OUTCOMES = {
 }
 
 
-def run_page(run: Run) -> str:
+def run_page(run: StoredRun) -> str:
     return _page(
         "run.html",
         script=_asset("examples.js"),
@@ -58,7 +58,7 @@ def comparison_page(comparison: Comparison) -> str:
     return _page("comparison.html", script=None, comparison=comparison)
 
 
-def notebook_view(run: Run) -> str:
+def notebook_view(run: StoredRun) -> str:
     """A fragment with no script or style sheet, so that it suits any notebook and theme."""
     flips = sorted((r for r in run.results if r.flipped), key=lambda r: (len(r.edits), r.id))
     examples = [_example(run, result) for result in flips[:NOTEBOOK_FLIPS]]
@@ -66,7 +66,7 @@ def notebook_view(run: Run) -> str:
     return template.render(run=run, headline=_headline(run), examples=examples)
 
 
-def _headline(run: Run) -> dict[measures.Measure, Estimate]:
+def _headline(run: StoredRun) -> dict[measures.Measure, Estimate]:
     """The summary's figures. A partial run's accuracy is projected, so it has no interval."""
     found = {}
     for measure in measures.MEASURES:
@@ -77,7 +77,7 @@ def _headline(run: Run) -> dict[measures.Measure, Estimate]:
     return found
 
 
-def _example(run: Run, result: Result) -> dict[str, Any]:
+def _example(run: StoredRun, result: Result) -> dict[str, Any]:
     """The text goes already cut at its edits, because JavaScript counts characters differently."""
     parts: list[str | list[str]] = []
     done = 0
@@ -142,7 +142,7 @@ def _templates() -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters |= {"commas": "{:,}".format, "percent": percent}
     templates.globals |= {
-        "version": wordflip.__version__,
+        "version": __version__,
         "describe_attack": describe_attack,
         "measures": measures,
         "outcomes": OUTCOMES,

@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 from rich.console import Console
 
-from wordflip.goals import Scores
+from wordflip.core.goals import Scores
+from wordflip.core.results import Result
 from wordflip.report.intervals import share_interval
 from wordflip.report.measures import SUCCESS
-from wordflip.report.run import Run
 from wordflip.report.terminal import plain, print_note
-from wordflip.results import Result
-from wordflip.runs.verdict import MOST_ERRORS
+from wordflip.store.run import StoredRun
+from wordflip.store.verdict import MOST_ERRORS
 
 ENOUGH_TO_CALL_CONSTANT = 10
 
@@ -28,7 +28,7 @@ class Replayed(NamedTuple):
 
 @dataclass(frozen=True)
 class Replay:
-    run: Run
+    run: StoredRun
     model: str
     flips: Sequence[Replayed]
     texts_sent: int

@@ -3,17 +3,17 @@
 import sys
 from pathlib import Path
 
-from wordflip.errors import InputError
-from wordflip.report.run import Run
+from wordflip.core.errors import InputError
+from wordflip.core.writing import write_atomically
 from wordflip.report.terminal import inert
-from wordflip.runs.journal import RESULTS
-from wordflip.runs.manifest import MANIFEST
-from wordflip.storage import write_atomically
+from wordflip.store.journal import RESULTS
+from wordflip.store.manifest import MANIFEST
+from wordflip.store.run import StoredRun
 
 _RUN_FILES = (MANIFEST, RESULTS, "originals.jsonl", "lessons.jsonl")
 
 
-def save(path: Path, content: str | bytes, *sources: Run) -> None:
+def save(path: Path, content: str | bytes, *sources: StoredRun) -> None:
     target = path.resolve()
     in_a_run = target.name in _RUN_FILES and (target.parent / MANIFEST).exists()
     is_data = any(target == Path(run.manifest.data.name).resolve() for run in sources)

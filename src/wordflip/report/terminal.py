@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from wordflip.core.results import Result
 from wordflip.report.attacks import describe_attack
-from wordflip.report.run import Run
-from wordflip.results import Result
+from wordflip.store.run import StoredRun
 
 CONTEXT = 90
 """Characters shown on each side of an edit."""
@@ -37,7 +37,7 @@ def number(value: float | None, places: int = 1) -> str:
     return "-" if value is None else f"{value:,.{places}f}"
 
 
-def print_run(console: Console, run: Run, examples: int = 3) -> None:
+def print_run(console: Console, run: StoredRun, examples: int = 3) -> None:
     flips = sorted((r for r in run.results if r.flipped), key=lambda r: (len(r.edits), r.id))
     for result in flips[:examples]:
         _print_example(console, run, result)
@@ -45,7 +45,7 @@ def print_run(console: Console, run: Run, examples: int = 3) -> None:
     print_verdict(console, run)
 
 
-def print_verdict(console: Console, run: Run) -> None:
+def print_verdict(console: Console, run: StoredRun) -> None:
     print_notes(console, f"{run.state.capitalize()} run", run.faults, run.cautions)
 
 
@@ -62,7 +62,7 @@ def print_note(console: Console, title: str, note: str, style: str) -> None:
     console.print(Text.assemble((f"{title}: ", style), inert(note)), soft_wrap=True)
 
 
-def _summary_table(run: Run) -> Table:
+def _summary_table(run: StoredRun) -> Table:
     s = run.summary
     table = Table(show_header=False, box=None, padding=(0, 2, 0, 0))
     table.add_column(style="dim")
@@ -91,7 +91,7 @@ def _summary_table(run: Run) -> Table:
     return table
 
 
-def _print_example(console: Console, run: Run, result: Result) -> None:
+def _print_example(console: Console, run: StoredRun, result: Result) -> None:
     def answer(index: int | None, scores: Sequence[float] | None) -> str:
         score = run.score(scores, index)
         return run.class_name(index) + ("" if score is None else f" {score:.0%}")

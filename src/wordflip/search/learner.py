@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from wordflip.goals import Scores
-from wordflip.requests import Search
-from wordflip.text import Edits
+from wordflip.core.goals import Scores
+from wordflip.core.requests import Search
+from wordflip.core.text import Edits
 
 
 class Lesson(NamedTuple):

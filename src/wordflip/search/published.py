@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wordflip.requests import Problem, Steps, probe, suggest, try_edits
+from wordflip.core.requests import Problem, Search, Steps, probe, suggest, try_until_flip
+from wordflip.core.text import Edit, Edits, Word
+from wordflip.search.bins import GREEDY
 from wordflip.search.replace import InOrder, SelectAndReplace
-from wordflip.text import Edit, Edits, Word
+from wordflip.search.selectors import SpanSelect
 
 UNKNOWN = "[UNK]"
 
@@ -71,13 +73,13 @@ class BestEditFirst:
         # Salient words first: they are the likeliest to hold a swap that ends the search.
         for at in sorted(range(len(words)), key=lambda at: -weights[at]):
             (options,) = yield from suggest([words[at]])
-            answers = yield from try_edits([(option,) for option in options])
-            if answers and answers[-1] is not None and goal.met(answers[-1]):
+            answers = yield from try_until_flip([(option,) for option in options])
+            if answers and answers[-1].flipped:
                 return
             scored = sorted(
                 (goal.standing(scores), option)
-                for scores, option in zip(answers, options, strict=True)
-                if scores is not None
+                for (status, scores), option in zip(answers, options, strict=True)
+                if scores and status == "held"
             )
             if scored:
                 kept = tuple(option for _, option in (scored if self.saliency else scored[:1]))
@@ -87,3 +89,20 @@ class BestEditFirst:
         in_rank = replace(problem, words=[word for _, word in sorted(ranked)])
         apply = SelectAndReplace(lambda _: InOrder(range(len(ranked))), self.max_tried, True)
         yield from apply(in_rank)
+
+
+def pwws(max_tried: int | None = None) -> Search:
+    return BestEditFirst(True, max_tried)
+
+
+def clare(max_tried: int | None = None) -> Search:
+    return BestEditFirst(False, max_tried)
+
+
+def by_unknown(max_tried: int | None = None) -> Search:
+    return SelectAndReplace(ByUnknown, max_tried, must_help=True)
+
+
+def by_deletion(max_tried: int | None = None) -> Search:
+    """TextFooler's ranking (Jin et al. 2020, arXiv 1907.11932)."""
+    return SelectAndReplace(SpanSelect(GREEDY), max_tried, must_help=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from wordflip.requests import Problem, Steps, suggest, try_edits
-from wordflip.text import Edits, with_edit
+from wordflip.core.requests import Problem, Steps, suggest, try_until_flip
+from wordflip.core.text import Edits, with_edit
 
 
 class Selector(Protocol):
@@ -58,10 +58,14 @@ class SelectAndReplace:
             if not options:
                 continue
             trials = [with_edit(edits, option) for option in options]
-            answers = yield from try_edits(trials)
-            if answers[-1] is not None and goal.met(answers[-1]):
+            answers = yield from try_until_flip(trials)
+            if answers[-1].flipped:
                 return
-            scored = [(goal.standing(s), at) for at, s in enumerate(answers) if s is not None]
+            scored = [
+                (goal.standing(s), at)
+                for at, (status, s) in enumerate(answers)
+                if s and status == "held"
+            ]
             standing, best = min(scored, default=(bar, 0))
             if standing < bar:
                 edits = trials[best]

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from wordflip.requests import Problem, Steps, probe
+from wordflip.core.requests import Problem, Steps, probe
+from wordflip.core.text import Edits, deletion, with_edit
+from wordflip.language.choice import language_named
 from wordflip.search.bins import GREEDY, Bins
-from wordflip.text import Edits, count_words, deletion, with_edit
 
 
 class Span(NamedTuple):
@@ -48,7 +49,11 @@ class SpanSelect:
                 return Span(first, stop, self.branches)
             whole = stop - first == len(words)
             text = problem.text if whole else problem.text[words[first].start : words[stop - 1].end]
-            return Span(first, stop, self.branches.branches_for(count_words(text)))
+            return Span(
+                first,
+                stop,
+                self.branches.branches_for(language_named(problem.language).count_words(text)),
+            )
 
         cuts = _sentence_cuts(problem) if self.first_split == "sentences" else [0, len(words)]
         roots = [span(first, stop) for first, stop in pairwise(cuts)]
@@ -57,12 +62,9 @@ class SpanSelect:
 
 def _sentence_cuts(problem: Problem) -> list[int]:
     """Indices of the words that start sentences, and the number of words."""
-    from sentencex import get_sentence_boundaries
-
     starts = [word.start for word in problem.words]
-    # The splitter refuses lone surrogates; '?' stands in for each, keeping the offsets.
-    sentences = get_sentence_boundaries("en", problem.text.encode(errors="replace").decode())
-    return sorted({0, len(starts), *(bisect_left(starts, s["start_index"]) for s in sentences)})
+    sentences = language_named(problem.language).sentence_starts(problem.text)
+    return sorted({0, len(starts), *(bisect_left(starts, start) for start in sentences)})
 
 
 class Frontier:

@@ -6,14 +6,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from wordflip.data.bins import load_bins
+from wordflip.core.errors import InputError, RunStopped
 from wordflip.engine.cache import ScoreCache
-from wordflip.errors import InputError, RunStopped
-from wordflip.report.run import Run
-from wordflip.runs.job import Job
-from wordflip.runs.runner import Observer, execute
-from wordflip.runs.workers import keeping_workers
+from wordflip.runner.cluster.workers import keeping_workers
+from wordflip.runner.execute import Observer, execute
+from wordflip.runner.job import Job
 from wordflip.search.bins import FALLBACK, GREEDY, Bins
+from wordflip.store.bins import load_bins
+from wordflip.store.run import StoredRun
 from wordflip.victims.base import Victim
 
 BIN_COUNT = 5
@@ -84,13 +84,13 @@ def calibrate(
             trial = replace(job, attack=replace(job.attack, bins=None, **search))
             out, title = folder / f"n-{choice_name(n)}", f"N = {choice_name(n)}"
             execute(trial, out, observer(title) if observer else None, victim, cache)
-            runs[n] = Run.load(out)
+            runs[n] = StoredRun.load(out)
             if problems := runs[n].verdict.problems:
                 raise NoBins(f"No bins were learnt: the validation run is invalid. {problems[0]}")
     return fit_bins(runs)
 
 
-def fit_bins(runs: Mapping[int, Run]) -> Calibration:
+def fit_bins(runs: Mapping[int, StoredRun]) -> Calibration:
     """Give each of five equal-width bins the N with the fewest mean queries per attacked text."""
     costs = {n: {r.id: r.queries for r in run.results if r.attacked} for n, run in runs.items()}
     results = next(iter(runs.values())).results

@@ -4,10 +4,10 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from wordflip.runs.manifest import MANIFEST, Manifest
+from wordflip.language.base import split_words
+from wordflip.store.manifest import MANIFEST, Manifest
 from wordflip.study.calibration import DEFAULT_CHOICES
 from wordflip.study.plan import BINS_FILE, Cell, Plan
-from wordflip.text import count_words
 
 # Fitted by eye to the paper's Tables 1 to 4 and 6, so they are a transformer's costs.
 _PER_WORD = {"pwws": 7.0, "clare": 25.0}
@@ -15,7 +15,7 @@ _PER_WORD_TRIED = 9
 
 
 @dataclass
-class Cost:
+class WorkLeft:
     """Of what is left to do for one model on one data set, before any sharing."""
 
     data: str
@@ -41,7 +41,7 @@ def cell_cost(cell: Cell) -> tuple[int, int]:
     attack = cell.job.attack
     queries = words = 0.0
     for example in cell.job.data.examples:
-        length = count_words(example.text)
+        length = len(split_words(example.text))
         spent = _PER_WORD[attack.search] * length if attack.search in _PER_WORD else 5 * length**0.8
         limits = [k for k in (attack.max_tried, attack.max_edits) if k is not None]
         if limits and attack.search not in _PER_WORD:
@@ -53,12 +53,12 @@ def cell_cost(cell: Cell) -> tuple[int, int]:
     return round(queries), round(words)
 
 
-def estimate(plan: Plan) -> list[Cost]:
-    costs: dict[str, Cost] = {}
+def estimate(plan: Plan) -> list[WorkLeft]:
+    costs: dict[str, WorkLeft] = {}
 
-    def entry(cell: Cell, runs: int) -> Cost:
+    def entry(cell: Cell, runs: int) -> WorkLeft:
         subject = cell.subject
-        cost = costs.setdefault(subject.title, Cost(subject.data, subject.entry.name))
+        cost = costs.setdefault(subject.title, WorkLeft(subject.data, subject.entry.name))
         cost.to_train = subject.training is not None and not subject.training.done
         if runs:
             queries, words = cell_cost(cell)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wordflip.study.file import Plot
-from wordflip.study.measured import Row
+from wordflip.study.measured import TableRow
 from wordflip.study.settings import value_of
 from wordflip.study.tables import by_subject, measure_title, option_text, option_title, varying
 
@@ -17,7 +17,7 @@ FORMATS = ("png", "pdf")
 _ACROSS = 3
 
 
-def draw(rows: Sequence[Row], plot: Plot) -> dict[str, bytes]:
+def draw(rows: Sequence[TableRow], plot: Plot) -> dict[str, bytes]:
     """The figure in each format."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -35,10 +35,10 @@ def draw(rows: Sequence[Row], plot: Plot) -> dict[str, bytes]:
     return drawn
 
 
-def _panel(axes: "Axes", rows: Sequence[Row], plot: Plot) -> None:
+def _panel(axes: "Axes", rows: Sequence[TableRow], plot: Plot) -> None:
     title, scale = measure_title(plot.y)
     others = [key for key in varying(rows) if key != plot.x]
-    lines: dict[str, list[Row]] = {}
+    lines: dict[str, list[TableRow]] = {}
     for row in rows:
         values = {key: value_of(row.cell.setting, key) for key in others}
         name = " ".join(
@@ -48,7 +48,7 @@ def _panel(axes: "Axes", rows: Sequence[Row], plot: Plot) -> None:
         )
         lines.setdefault(name, []).append(row)
 
-    def x_of(row: Row) -> object:
+    def x_of(row: TableRow) -> object:
         search = row.cell.setting["search"]
         return (
             2 if (plot.x, search) == ("branches", "binary") else value_of(row.cell.setting, plot.x)

@@ -15,9 +15,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wordflip.errors import InputError
-from wordflip.options import AttackOptions, DataOptions, ModelOptions, Options, Transport
-from wordflip.plugins import is_reference
+from wordflip.core.errors import InputError
+from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, Options, Transport
+from wordflip.core.plugins import is_reference
 
 FORMAT_VERSION = 1
 BINS_TABLE = "bins"

@@ -7,27 +7,15 @@ from pathlib import Path
 from wordflip.report import measures
 from wordflip.report.intervals import Estimate, mean_interval
 from wordflip.report.measures import Measure
-from wordflip.report.run import Run
-from wordflip.runs.journal import read_texts_sent
-from wordflip.runs.manifest import MANIFEST, Manifest
+from wordflip.runner.parts import SEARCH_SETTINGS
+from wordflip.store.journal import read_texts_sent
+from wordflip.store.manifest import MANIFEST, Manifest
+from wordflip.store.run import StoredRun
 from wordflip.study.plan import Cell, Plan
 from wordflip.study.published import Published, published
-from wordflip.study.settings import USED_BY
 
-PER_SUCCESS = Measure(
-    "queries_per_success",
-    "Queries per success",
-    lambda r: r.queries if r.flipped else None,
-    "count",
-    "flipped",
-)
-PER_FAILURE = Measure(
-    "queries_per_failure",
-    "Queries per failure",
-    lambda r: r.queries if r.attacked and not r.flipped else None,
-    "count",
-    "resisted",
-)
+PER_SUCCESS = Measure("queries_per_success", "Queries per success", "count", "flipped")
+PER_FAILURE = Measure("queries_per_failure", "Queries per failure", "count", "resisted")
 MEASURES = {measure.key: measure for measure in (*measures.MEASURES, PER_SUCCESS, PER_FAILURE)}
 
 
@@ -44,7 +32,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     cell: Cell
     measured: Measured
     paper: Published | None
@@ -55,7 +43,7 @@ class Row:
 def measure(cell: Cell, failed: Container[Path] = ()) -> Measured:
     if not (cell.folder / MANIFEST).is_file():
         return Measured("failed" if cell.folder in failed else "not run")
-    run = Run.load(cell.folder)
+    run = StoredRun.load(cell.folder)
     verdict, sent = run.verdict, run.manifest.texts_sent
     if not verdict.ok:
         return Measured(run.state, verdict.problems, texts_sent=sent)
@@ -78,16 +66,17 @@ def texts_sent(plan: Plan) -> int:
     return sum(read_texts_sent(folder, Manifest.load(folder).texts_sent) for folder in folders)
 
 
-def table_rows(cells: Sequence[Cell], measured: Mapping[Path, Measured]) -> list[Row]:
+def table_rows(cells: Sequence[Cell], measured: Mapping[Path, Measured]) -> list[TableRow]:
     """A row's baseline is the first that differs from it in nothing but the search."""
     baselines: dict[tuple[str, str], Measured] = {}
     rows = []
     for cell in cells:
         subject, own = cell.subject, measured[cell.folder]
-        rest = [(k, v) for k, v in cell.setting.items() if k != "search" and k not in USED_BY]
+        of_search = {"search", *SEARCH_SETTINGS} - {"max_tried"}
+        rest = [(k, v) for k, v in cell.setting.items() if k not in of_search]
         baseline = baselines.setdefault((subject.title, repr(rest)), own)
         paper = published(subject.data, subject.entry.paper or subject.entry.name, cell.setting)
-        rows.append(Row(cell, own, paper, None if baseline is own else _saving(baseline, own)))
+        rows.append(TableRow(cell, own, paper, None if baseline is own else _saving(baseline, own)))
     return rows
 
 

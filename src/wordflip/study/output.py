@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wordflip.report.export import Table, to_csv
+from wordflip.core.writing import write_atomically
+from wordflip.report.export import Sheet, to_csv
 from wordflip.report.terminal import inert
-from wordflip.storage import write_atomically
 from wordflip.study.figures import draw
 from wordflip.study.file import BINS_TABLE
 from wordflip.study.measured import Measured, table_rows
@@ -43,7 +43,7 @@ def write_tables(plan: Plan, measured: Mapping[Path, Measured]) -> dict[str, lis
 
     def write(name: str, title: str, parts: list[Section], flat: list[dict[str, Any]]) -> None:
         page.append(markdown(title, parts))
-        table = Table(dict.fromkeys(flat[0], "object"), [tuple(row.values()) for row in flat])
+        table = Sheet(dict.fromkeys(flat[0], "object"), [tuple(row.values()) for row in flat])
         write_atomically(folder / f"{name}.md", page[-1].encode())
         write_atomically(folder / f"{name}.tex", latex(title, parts).encode())
         write_atomically(folder / f"{name}.csv", to_csv(table))

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from wordflip.core.errors import InputError
+from wordflip.core.options import AttackOptions, ModelOptions
 from wordflip.data.dataset import Dataset
-from wordflip.errors import InputError
-from wordflip.options import AttackOptions, ModelOptions
-from wordflip.recipes import build_search
-from wordflip.runs.job import Job
+from wordflip.runner.job import Job
+from wordflip.runner.parts import build_search
 from wordflip.study.file import ModelEntry, TableEntry, check_known, locate, names_of, read_study
 from wordflip.study.published import MODELS
 from wordflip.study.sample import SELECTING, Sample

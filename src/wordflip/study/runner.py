@@ -8,12 +8,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from wordflip.data.bins import save_bins
+from wordflip.core.errors import InputError, WordflipError
+from wordflip.core.writing import writing
 from wordflip.engine.cache import ScoreCache
-from wordflip.errors import InputError, WordflipError
-from wordflip.runs.runner import Observer, execute
-from wordflip.runs.workers import keeping_workers
-from wordflip.storage import writing
+from wordflip.runner.cluster.workers import keeping_workers
+from wordflip.runner.execute import Observer, execute
+from wordflip.store.bins import save_bins
 from wordflip.study.calibration import NoBins, calibrate
 from wordflip.study.cost import cell_cost, is_finished
 from wordflip.study.plan import BINS_FILE, Cell, Plan

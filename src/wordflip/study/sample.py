@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from wordflip.core.errors import InputError
+from wordflip.core.options import AttackOptions, DataOptions, split_options
 from wordflip.data.dataset import Dataset
 from wordflip.data.load import load_data
-from wordflip.errors import InputError
-from wordflip.options import AttackOptions, DataOptions, split_options
 from wordflip.study.file import DataEntry, Split, locate, names_of
 
 SELECTING = ("first", "sample")

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any, TypeAlias
 
-from wordflip.errors import InputError
-from wordflip.options import AttackOptions, split_options
-from wordflip.recipes import SEARCHES, with_defaults
+from wordflip.core.errors import InputError
+from wordflip.core.options import AttackOptions, split_options
+from wordflip.runner.parts import SEARCH_SETTINGS, settings_of, with_defaults
+from wordflip.runner.registry import SEARCHES
 
 Setting: TypeAlias = Mapping[str, Any]
 
@@ -17,16 +18,6 @@ NONE = "none"
 """TOML has no null. This stands for an option left unset, such as no limit."""
 CALIBRATED = "calibrated"
 """The value of `bins` that has them learnt on the validation rows."""
-
-USED_BY = {
-    "branches": ("nary", "hybrid", "sentence"),
-    "threshold": ("hybrid", "sentence", "dynamic-hybrid"),
-    "bins": ("sentence", "dynamic", "dynamic-hybrid"),
-    "effort": ("learned",),
-    "learn": ("learned",),
-    "memory": ("learned",),
-}
-"""Options that only some searches read. For the others, a sweep over one is a single cell."""
 
 _LISTS = ("protect", "protect_pattern")
 _LETTERS = {"branches": "N", "threshold": "t", "max_tried": "tried", "max_edits": "k"}
@@ -75,7 +66,8 @@ def settle(inherited: Setting, own: Setting) -> dict[str, Any]:
 
 
 def reads(search: str, option: str) -> bool:
-    return option not in USED_BY or search in USED_BY[option]
+    """For a search that does not, a sweep over the option is a single cell."""
+    return option not in SEARCH_SETTINGS or option in {"max_tried", *settings_of(search, SEARCHES)}
 
 
 def value_of(setting: Setting, option: str) -> Any:

@@ -5,9 +5,9 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
+from wordflip.core.text import ModelInput
+from wordflip.core.writing import writing
 from wordflip.engine.cache import DiskCache, ScoreCache
-from wordflip.storage import writing
-from wordflip.text import ModelInput
 from wordflip.victims.base import VictimInfo
 from wordflip.victims.scores import Row
 

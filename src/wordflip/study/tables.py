@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from wordflip.report.intervals import Estimate
 from wordflip.search.bins import PAPER_BINS
 from wordflip.study.calibration import DEFAULT_CHOICES, choice_name
-from wordflip.study.measured import MEASURES, Row
+from wordflip.study.measured import MEASURES, TableRow
 from wordflip.study.plan import BINS_FILE, Cell
 from wordflip.study.settings import label, value_of
 
@@ -37,11 +37,11 @@ class Section(NamedTuple):
     notes: list[str]
 
 
-def by_subject(rows: Sequence[Row]) -> list[list[Row]]:
+def by_subject(rows: Sequence[TableRow]) -> list[list[TableRow]]:
     return [list(group) for _, group in groupby(rows, lambda row: row.cell.subject)]
 
 
-def varying(rows: Sequence[Row]) -> list[str]:
+def varying(rows: Sequence[TableRow]) -> list[str]:
     """The options that tell the rows apart, and always the search."""
     settings = [row.cell.setting for row in rows]
     keys = dict.fromkeys([*_OPTION_TITLES, *(key for setting in settings for key in setting)])
@@ -74,11 +74,11 @@ def measure_title(key: str) -> tuple[str, int]:
     return _SHOWN[key][:2]
 
 
-def sections(rows: Sequence[Row]) -> list[Section]:
+def sections(rows: Sequence[TableRow]) -> list[Section]:
     return [_section(group) for group in by_subject(rows)]
 
 
-def _section(rows: Sequence[Row]) -> Section:
+def _section(rows: Sequence[TableRow]) -> Section:
     columns = {
         option_title(key): [option_text(value_of(row.cell.setting, key)) for row in rows]
         for key in varying(rows)
@@ -127,13 +127,13 @@ def _shown(estimate: Estimate | None, scale: float, form: str) -> str:
     return f"{value} [{estimate.low * scale:{form}}, {estimate.high * scale:{form}}]"
 
 
-def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def records(rows: Sequence[TableRow]) -> list[dict[str, Any]]:
     """Full precision, with shares from 0 to 1, as in a run's summary."""
     options = dict.fromkeys([*_OPTION_TITLES, *varying(rows)])
     return [_record(row, list(options)) for row in rows]
 
 
-def _record(row: Row, options: Sequence[str]) -> dict[str, Any]:
+def _record(row: TableRow, options: Sequence[str]) -> dict[str, Any]:
     cell, measured = row.cell, row.measured
     record: dict[str, Any] = {"data": cell.subject.data, "model": cell.subject.entry.name}
     for key in options:

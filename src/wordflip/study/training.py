@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wordflip.errors import InputError
-from wordflip.options import DataOptions, split_options
+from wordflip.core.errors import InputError
+from wordflip.core.options import DataOptions, split_options
 from wordflip.study.file import ModelEntry, locate
 from wordflip.study.sample import Sample
 from wordflip.study.settings import folder_name

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from wordflip.errors import needs_extra
-from wordflip.options import DataOptions, split_options
+from wordflip.core.errors import needs_extra
+from wordflip.core.options import DataOptions, split_options
 from wordflip.training.folder import Trained, check_replaceable
 from wordflip.training.options import TrainOptions
 

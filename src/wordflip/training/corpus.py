@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from wordflip.core.errors import InputError
+from wordflip.core.options import DataOptions, split_names
+from wordflip.core.text import ModelInput
 from wordflip.data.dataset import Dataset
 from wordflip.data.labels import resolve_labels
 from wordflip.data.load import load_data
-from wordflip.errors import InputError
-from wordflip.options import DataOptions, split_names
-from wordflip.text import ModelInput
 from wordflip.training.options import TrainOptions
 
 MOST_HELD_OUT = 2000
 
 
-class Row(NamedTuple):
+class LabelledText(NamedTuple):
     text: ModelInput
     label: int
 
@@ -28,11 +28,11 @@ class Corpus:
     classes: tuple[str, ...]
     label_map: str | None
 
-    def rows(self) -> list[list[Row]]:
+    def rows(self) -> list[list[LabelledText]]:
         """Each source's rows, without those that have no text."""
         return [
             [
-                Row(example.model_input(example.text), label)
+                LabelledText(example.model_input(example.text), label)
                 for example, label in zip(
                     data.examples, resolve_labels(data, self.classes, self.label_map), strict=True
                 )
@@ -50,7 +50,7 @@ class Corpus:
             return None
         return fitted if len(classes) == len(self.classes) else None
 
-    def split(self, share: float, seed: int) -> tuple[list[Row], list[Row]]:
+    def split(self, share: float, seed: int) -> tuple[list[LabelledText], list[LabelledText]]:
         """Rows to train on and rows held out. No text is on both sides.
 
         Only the first source is held out from: later ones are additions, such as flips. Each

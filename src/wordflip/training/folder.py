@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wordflip.errors import InputError
-from wordflip.storage import writing
+from wordflip.core.errors import InputError
+from wordflip.core.writing import writing
 
 RECORD = "training.json"
 FORMAT = 1

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wordflip.options import Options, option
+from wordflip.core.options import Options, option
 
 
 @dataclass(frozen=True, kw_only=True)

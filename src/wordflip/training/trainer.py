@@ -17,9 +17,10 @@ from transformers import (
     set_seed,
 )
 
-from wordflip.errors import InputError, describe
-from wordflip.options import ModelOptions
-from wordflip.training.corpus import Corpus, Row
+from wordflip.core.errors import InputError, describe
+from wordflip.core.options import ModelOptions
+from wordflip.neural.quiet import quietly
+from wordflip.training.corpus import Corpus, LabelledText
 from wordflip.training.folder import Trained, drafting, publish
 from wordflip.training.options import TrainOptions
 from wordflip.victims.hf import load_transformer, loading
@@ -58,7 +59,7 @@ def train(
         def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
             on_step(state.global_step, state.max_steps)
 
-    with drafting(out) as draft, loading.quietly():
+    with drafting(out) as draft, quietly():
         arguments = TrainingArguments(
             output_dir=str(draft),
             num_train_epochs=epochs,
@@ -150,7 +151,9 @@ def _learning_rate(model: Any, kept_head: bool) -> float:
     return 1e-5 if size > 1e9 else 2e-5 if kept_head or size > 3e8 else 5e-5
 
 
-def _features(rows: Sequence[Row], encoding: TextEncoding, config: Any) -> list[dict[str, Any]]:
+def _features(
+    rows: Sequence[LabelledText], encoding: TextEncoding, config: Any
+) -> list[dict[str, Any]]:
     features = []
     for row, tokens in zip(rows, encoding([row.text for row in rows]), strict=True):
         ids = list(tokens.ids)
@@ -177,7 +180,7 @@ def _fit(trainer: Any) -> None:
         raise InputError("Training diverged, so nothing was saved. Lower --learning-rate.")
 
 
-def _accuracy(folder: Path, rows: Sequence[Row], options: TrainOptions) -> float:
+def _accuracy(folder: Path, rows: Sequence[LabelledText], options: TrainOptions) -> float:
     """Of the saved files, loaded as an attack would load them."""
     settings = ModelOptions(device=options.device, trust_remote_code=options.trust_remote_code)
     scores = torch.as_tensor(load_transformer(str(folder), settings).score([r.text for r in rows]))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from wordflip.errors import RetryLater
-from wordflip.text import Example, ModelInput
+from wordflip.core.errors import RetryLater
+from wordflip.core.text import Example, ModelInput
 
 
 @dataclass(frozen=True, kw_only=True)

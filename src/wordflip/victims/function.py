@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from wordflip.text import ModelInput
+from wordflip.core.text import ModelInput
 from wordflip.victims.base import Victim, VictimInfo
 
 

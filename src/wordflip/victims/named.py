@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from wordflip.data.names import CONVENTIONS, fold, loosely
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
+from wordflip.core.names import CONVENTIONS, fold, loosely
 
 _NUMBERED = re.compile(r"(?:label_)?(\d+)")
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions, split_names
-from wordflip.text import ModelInput
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions, split_names
+from wordflip.core.text import ModelInput
 
 _SLOT = re.compile(r"\{(text|pair)\}")
 

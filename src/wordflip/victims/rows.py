@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 
 Row: TypeAlias = list[float] | dict[str, float] | str
 """One text's output as the model gave it: scores in order, scores by class name, or a label."""

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wordflip.data.names import CONVENTIONS, OTHER, as_label, fold, loosely
-from wordflip.errors import InputError
-from wordflip.goals import FLOOR, Scores
+from wordflip.core.errors import InputError
+from wordflip.core.goals import FLOOR, Scores
+from wordflip.core.names import CONVENTIONS, OTHER, as_label, fold, loosely
 from wordflip.victims.named import column_order, in_order
 from wordflip.victims.rows import BadOutput, Row, to_rows
 

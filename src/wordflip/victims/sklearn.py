@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from wordflip.data.names import as_label
-from wordflip.errors import InputError, describe, needs_extra
-from wordflip.options import ModelOptions
-from wordflip.text import ModelInput
+from wordflip.core.errors import InputError, describe, needs_extra
+from wordflip.core.names import as_label
+from wordflip.core.options import ModelOptions
+from wordflip.core.text import ModelInput
 from wordflip.victims.base import Victim, VictimInfo
 
 SUFFIXES = (".skops", ".joblib", ".pkl", ".pickle")

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from wordflip.errors import InputError, needs_extra
-from wordflip.options import ModelOptions, Transport, flag_name
-from wordflip.plugins import file_digest, is_reference, load_reference, reference_digest
+from wordflip.core.errors import InputError, needs_extra
+from wordflip.core.options import ModelOptions, Transport, flag_name
+from wordflip.core.plugins import file_digest, is_reference, load_reference, reference_digest
 from wordflip.victims.base import Victim
 from wordflip.victims.function import FunctionVictim
 from wordflip.victims.http.address import is_server, parse_address

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from wordflip.candidates.english import replacements
 from wordflip.candidates.natural.context import Context
 from wordflip.candidates.natural.thesaurus import thesaurus
-from wordflip.text import Word
+from wordflip.core.text import Word
+from wordflip.language.en.grammar import ENGLISH
 
 CONFIDENCE = 0.65
 """The share of a word's possible tags, by probability, under which a synonym must hold."""
@@ -18,7 +18,7 @@ class NaturalSource:
 
     def words(self, text: str) -> list[Word]:
         return [
-            Word(start, end, replacements(text, start, end, found[: self.max_candidates]))
+            Word(start, end, ENGLISH.replacements(text, start, end, found[: self.max_candidates]))
             for start, end, found in synonyms_in(text)
         ]
 

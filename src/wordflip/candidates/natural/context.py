@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from wordflip.candidates.natural.closed_class import STOP
 from wordflip.candidates.natural.tagger import Tags, posteriors
 from wordflip.candidates.natural.thesaurus import Thesaurus
-from wordflip.candidates.words import Token, tokenize
+from wordflip.language.en.grammar import ENGLISH
+from wordflip.language.tokens import Token
 
 LONGEST_PHRASE = 4
 SHORTEST_HEADLINE = 6
@@ -178,7 +179,7 @@ class Context:
 def _read(text: str) -> Iterator[Token]:
     """The tokens that bear on grammar. Markup and line breaks end a sentence."""
     done = 0
-    for token in tokenize(text):
+    for token in ENGLISH.tokens(text):
         if token.kind == "markup" or "\n" in text[done : token.start]:
             yield Token(token.start, token.start, STOP, "mark")
         if token.kind != "markup" and token.text not in _QUOTES:

@@ -51,4 +51,4 @@ class Thesaurus:
 
 @cache
 def thesaurus() -> Thesaurus:
-    return Thesaurus(files("wordflip.candidates").joinpath("data/thesaurus.json.gz").read_bytes())
+    return Thesaurus(files("wordflip.language.en").joinpath("data/thesaurus.json.gz").read_bytes())

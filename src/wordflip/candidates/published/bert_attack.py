@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from wordflip.candidates.base import Ask
-from wordflip.candidates.english import stopwords
 from wordflip.candidates.published.content import content_words, swaps
-from wordflip.text import Edits, Word
+from wordflip.core.text import Edits, Word
+from wordflip.language.en.grammar import stopwords
 
 if TYPE_CHECKING:
     from wordflip.candidates.masked_lm import MaskedLM
@@ -22,7 +22,7 @@ TOP = 48
 
 @dataclass(frozen=True)
 class PredictedInPlace:
-    model: "MaskedLM"
+    mlm_model: "MaskedLM"
     max_candidates: int | None = None
 
     def words(self, text: str) -> list[Word]:
@@ -32,7 +32,7 @@ class PredictedInPlace:
         """As in the original, the predictions are made on the unedited text."""
         gaps = [(text[: word.start], text[word.end :]) for text, word, _ in asks]
         shown = [text[word.start : word.end] for text, word, _ in asks]
-        fills = self.model.fill(gaps, self.max_candidates or TOP, shown)
+        fills = self.mlm_model.fill(gaps, self.max_candidates or TOP, shown)
         stop = stopwords()
         return [
             swaps(text, word, (new for new, _ in found if new.lower() not in stop))

@@ -10,9 +10,9 @@ from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple
 
 from wordflip.candidates.base import Ask
-from wordflip.candidates.english import is_opposite
 from wordflip.candidates.published.content import content_words, parts_of_speech, swaps
-from wordflip.text import Edit, Edits, Word, render
+from wordflip.core.text import Edit, Edits, Word, render
+from wordflip.language.en.grammar import ENGLISH
 
 if TYPE_CHECKING:
     from wordflip.candidates.masked_lm import MaskedLM
@@ -34,7 +34,7 @@ class _Place(NamedTuple):
 class ReplaceInsertMerge:
     """Every action is one edit that starts at its word, so a word takes at most one of them."""
 
-    model: "MaskedLM"
+    mlm_model: "MaskedLM"
     max_candidates: int | None = None
     """For each action."""
 
@@ -45,7 +45,7 @@ class ReplaceInsertMerge:
         wanted = [(at, place) for at, ask in enumerate(asks) for place in _places(ask)]
         gaps = [_gap(asks[at], place) for at, place in wanted]
         options: list[list[tuple[float, Edit]]] = [[] for _ in asks]
-        fills = self.model.fill(gaps, self.max_candidates or TOP)
+        fills = self.mlm_model.fill(gaps, self.max_candidates or TOP)
         for (at, place), (_, after), found in zip(wanted, gaps, fills, strict=True):
             options[at] += [
                 (-probability, edit)
@@ -83,7 +83,7 @@ def _gap(ask: Ask, place: _Place) -> tuple[str, str]:
 
 def _action(text: str, place: _Place, new: str, after: str) -> Edits:
     old = text[place.start : place.end]
-    if any(is_opposite(word, new) for word in old.split()):
+    if any(ENGLISH.is_opposite(word, new) for word in old.split()):
         return ()
     if place.insert:
         neighbours = [old, *after.split(maxsplit=1)[:1]]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from wordflip.candidates.english import cased_like, is_opposite, stopwords
-from wordflip.candidates.lexicon import PARTS_OF_SPEECH, lexicon
-from wordflip.candidates.words import tokenize
-from wordflip.text import Edit, Edits, Word
+from wordflip.core.text import Edit, Edits, Word
+from wordflip.language.base import cased_like
+from wordflip.language.en.grammar import ENGLISH, stopwords
+from wordflip.language.en.lexicon import PARTS_OF_SPEECH, lexicon
 
 # The originals strip punctuation and take what is left: whole numbers too, a word after a stray
 # backslash (but \n and the like are escapes), and one that stands apart from its possessive.
@@ -16,7 +16,7 @@ _ALSO_A_WORD = re.compile(r"([0-9]+)|\\(?![nrt])([A-Za-z]{2,})|([A-Za-z]{2,}) \S
 def content_words(text: str) -> list[Word]:
     """Words without their punctuation, but for stop words and negations in any letter case."""
     words = []
-    for start, end, token, kind in tokenize(text):
+    for start, end, token, kind in ENGLISH.tokens(text):
         if kind == "other" and (bare := _ALSO_A_WORD.fullmatch(token)):
             start, end = (start + at for at in bare.span(bare.lastindex or 0))
         elif kind != "word":
@@ -34,6 +34,10 @@ def parts_of_speech(word: str) -> set[str]:
 def swaps(text: str, word: Word, replacements: Iterable[str]) -> Edits:
     """Edits that keep the word's letter case, without repeats, opposites or the word itself."""
     old = text[word.start : word.end]
-    fit = (new for new in replacements if new.lower() != old.lower() and not is_opposite(old, new))
+    fit = (
+        new
+        for new in replacements
+        if new.lower() != old.lower() and not ENGLISH.is_opposite(old, new)
+    )
     kept = dict.fromkeys(cased_like(old, new) for new in fit)
     return tuple(Edit(word.start, word.end, old, new) for new in kept)

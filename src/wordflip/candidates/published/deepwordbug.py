@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from string import ascii_lowercase
 
 from wordflip.candidates.published.content import content_words, swaps
-from wordflip.text import Word
+from wordflip.core.text import Word
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from wordflip.candidates.english import is_opposite
 from wordflip.candidates.published.content import content_words
 from wordflip.candidates.wordnet import lemma_names
-from wordflip.text import Edit, Word
+from wordflip.core.text import Edit, Word
+from wordflip.language.en.grammar import ENGLISH
 
 _ONE_WORD = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*")
 
@@ -15,7 +15,7 @@ _ONE_WORD = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*")
 @lru_cache(maxsize=20_000)
 def _lemmas(word: str) -> tuple[str, ...]:
     return tuple(
-        n for n in lemma_names(word) if _ONE_WORD.fullmatch(n) and not is_opposite(word, n)
+        n for n in lemma_names(word) if _ONE_WORD.fullmatch(n) and not ENGLISH.is_opposite(word, n)
     )
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from wordflip.candidates.published.content import content_words, parts_of_speech, swaps
 from wordflip.candidates.published.vectors import Vectors
-from wordflip.text import Word
+from wordflip.core.errors import InputError
+from wordflip.core.text import Word
 
 NEIGHBOURS = 50
 LEAST_COSINE = 0.5
@@ -18,7 +19,12 @@ LEAST_COSINE = 0.5
 
 
 class NearestWords:
-    def __init__(self, vectors: Vectors, max_candidates: int | None = None) -> None:
+    def __init__(self, vectors: Vectors | None = None, max_candidates: int | None = None) -> None:
+        if vectors is None:
+            raise InputError(
+                "TextFooler takes its synonyms from word vectors. Give --vectors a text file of "
+                "them, such as counter-fitted-vectors.txt (see docs/recipes.md)."
+            )
         self._vectors = vectors
         self._row = {word: row for row, word in enumerate(vectors.words)}
         self._most = max_candidates or NEIGHBOURS

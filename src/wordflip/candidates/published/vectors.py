@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 
 _WORD = re.compile(r"[A-Za-z]+(?:-[A-Za-z]+)*")
 _FORM = (

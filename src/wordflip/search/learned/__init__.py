@@ -6,12 +6,11 @@ It uses only the victim's scores. The nearest published method is the Bayesian b
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
-from wordflip.goals import Scores, Threshold
-from wordflip.requests import Problem, Search, Steps, suggest
+from wordflip.core.goals import Scores, Threshold
+from wordflip.core.requests import Problem, Search, Steps, suggest
 from wordflip.search.learned.board import Board
 from wordflip.search.learned.climb import climb
 from wordflip.search.learned.fitting import Teacher
@@ -20,27 +19,8 @@ from wordflip.search.learned.labels_only import grow, halve_back
 from wordflip.search.learned.memory import Memory
 from wordflip.search.learned.scale import Scale
 from wordflip.search.learned.stored import StoredMemory, check_fits, dump, parse
+from wordflip.search.learned.tuning import EFFORTS, TUNING, Effort
 from wordflip.search.learner import Learner, Lesson
-
-
-class Effort(NamedTuple):
-    patience: float
-    """Scales how long the search goes on without getting nearer a flip."""
-    worth_a_query: float
-    """The edits that a query must be expected to save, in a text of 20 words."""
-    misses: float
-    """Scales how many such queries may fail in a row. Zero gives nothing back."""
-
-
-EFFORTS = (
-    Effort(1.0, 1.0, 0),
-    Effort(1.0, 0.4, 3),
-    Effort(1.0, 0.19, 6),
-    Effort(2.0, 0.03, 10),
-    Effort(3.0, 0.0003, 24),
-)
-
-LARGEST_WAVE = 64
 
 
 @dataclass(frozen=True)
@@ -99,7 +79,7 @@ class Learning:
         sizes: list[int] = []
         done = 0
         while done < examples:
-            sizes.append(min(LARGEST_WAVE, max(4, done // 4)))
+            sizes.append(min(TUNING.largest_wave, max(4, done // 4)))
             done += sizes[-1]
         return sizes
 
@@ -114,8 +94,8 @@ class Learning:
         return dump(self._memory)
 
 
-def build_learned(
-    effort: int, learn: bool, memory: bytes | None, labels_only: bool
+def learned(
+    effort: int, learn: bool, labels_only: bool, memory: bytes | None = None
 ) -> Search | Learner:
     stored = None if memory is None else parse(memory)
     search = LearnedSearch(EFFORTS[effort], labels_only)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from wordflip.goals import Scores
-from wordflip.search.learned.fitting import CALM
+from wordflip.core.goals import Scores
+from wordflip.core.text import Edit
 from wordflip.search.learned.memory import INTERACTION, Memory
-from wordflip.text import Edit
+from wordflip.search.learned.tuning import TUNING
 
 
 class Belief:
@@ -60,7 +60,7 @@ class Belief:
 
     def spread(self) -> np.ndarray:
         """The standard deviation of each edit's effect on any one class."""
-        return np.asarray(np.sqrt(self._variance * self._loudness()))
+        return np.asarray(np.sqrt(self._variance * self._noise_ratio()))
 
     def foresee(self, edits: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The expected point, and its spread, for each row of ones and zeros over `edits`."""
@@ -76,13 +76,15 @@ class Belief:
         variance = np.maximum(prior - ((earlier @ changes.T) ** 2).sum(axis=0), 0)
         variance += self._noise * abs(changes).sum(axis=1).clip(1)
         points = np.array(self._points)[nearest] + changes @ self.mean[moved]
-        return points, np.sqrt(variance * self._loudness())
+        return points, np.sqrt(variance * self._noise_ratio())
 
     def _nearest(self, edits: np.ndarray, sets: np.ndarray) -> np.ndarray:
         """For each of `sets`, the scored set that differs from it in the fewest edits."""
         shared = sets @ self._sets[: len(self._sizes), edits].T
         return np.asarray(np.argmin(np.array(self._sizes) - 2 * shared, axis=1))
 
-    def _loudness(self) -> float:
+    def _noise_ratio(self) -> float:
         """Widens every spread where this text keeps surprising us, and narrows it otherwise."""
-        return (CALM + self._surprise) / (CALM + len(self._points) - 1)
+        return (TUNING.noise_prior_queries + self._surprise) / (
+            TUNING.noise_prior_queries + len(self._points) - 1
+        )

@@ -6,17 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordflip.goals import Scores
-from wordflip.requests import Problem, Steps, try_edits
+from wordflip.core.goals import Scores
+from wordflip.core.requests import Answer, Problem, Steps, try_until_flip
+from wordflip.core.text import Edits
+from wordflip.language.base import split_words
 from wordflip.search.learned.belief import Belief
 from wordflip.search.learned.features import spans
 from wordflip.search.learned.memory import Memory
-from wordflip.text import Edits, count_words
-
-SENSITIVE = 0.7
-"""Where one edit of a word did something unexpected, the model is sensitive to that place, so
-its untried edits may do so too: their spread grows by this share of the surprise, which fades
-as more of them are tried."""
+from wordflip.search.learned.tuning import TUNING
 
 
 class Point(NamedTuple):
@@ -41,7 +38,7 @@ class Board:
         """`options` holds a non-empty group of edits for each word."""
         self.problem = problem
         self.scale = memory.scale
-        self.length = count_words(problem.text)
+        self.length = len(split_words(problem.text))
         self.edits = list(chain.from_iterable(options))
         sizes = [len(group) for group in options]
         self.word_count = len(sizes)
@@ -55,8 +52,8 @@ class Board:
         # Equal edits, such as two spellings, go by the source's order and not by rounding error.
         self._tie_break = np.arange(len(self.edits)) * (-1e-4 * self.scale.unit / len(self.edits))
         starts, ends = spans(self.edits)
-        rights = np.maximum.reduceat(np.maximum(starts + 1, ends), self._firsts)
-        self._tangled = (rights[:-1] > np.minimum.reduceat(starts, self._firsts)[1:]).any()
+        rights = np.maximum.reduceat(ends, self._firsts)
+        self._tangled = (rights[:-1] >= np.minimum.reduceat(starts, self._firsts)[1:]).any()
 
     @property
     def asked(self) -> int:
@@ -65,20 +62,20 @@ class Board:
     def is_new(self, chosen: Iterable[int]) -> bool:
         return frozenset(chosen) not in self._asked
 
-    def ask(self, chosen: list[int]) -> Steps[Scores | None]:
-        """Spend a query on a set. None if it breaks a constraint, which costs nothing."""
+    def ask(self, chosen: list[int]) -> Steps[Answer]:
+        """Spend a query on a set, unless it is barred."""
         self._asked.add(frozenset(chosen))
-        (scores,) = yield from try_edits([tuple(self.edits[at] for at in chosen)])
-        if scores is not None or len(chosen) == 1:
+        (answer,) = yield from try_until_flip([tuple(self.edits[at] for at in chosen)])
+        if answer.scores is not None or len(chosen) == 1:
             self.untried[chosen] = False
-        return scores
+        return answer
 
-    def test(self, chosen: list[int]) -> Steps[Scores | None]:
+    def test(self, chosen: list[int]) -> Steps[Answer]:
         """Ask, and correct the belief by the answer."""
-        scores = yield from self.ask(chosen)
-        if scores is not None:
-            self.belief.observe(chosen, scores)
-        return scores
+        answer = yield from self.ask(chosen)
+        if answer.scores is not None:
+            self.belief.observe(chosen, answer.scores)
+        return answer
 
     def best_per_word(self, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each word, its most valuable edit and that value."""
@@ -118,7 +115,7 @@ class Board:
         news = abs(self.belief.mean - self._expected) @ abs(directions[way]) * ~self.untried
         tried = np.add.reduceat(~self.untried, self._firsts, dtype=int).clip(1)
         sensitivity = (np.maximum.reduceat(news, self._firsts) / np.sqrt(tried))[self.word_of]
-        spread = np.hypot(spread, SENSITIVE * sensitivity * self.untried)
+        spread = np.hypot(spread, TUNING.surprise_share * sensitivity * self.untried)
         return Outlook(directions[way], float(distances[way]), gain, spread)
 
     def distance(self, scores: Scores) -> float:

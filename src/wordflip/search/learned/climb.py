@@ -4,26 +4,9 @@ import math
 
 import numpy as np
 
-from wordflip.requests import Steps
+from wordflip.core.requests import Steps
 from wordflip.search.learned.board import Board, Outlook, Point
-
-OPTIMISM = 1.1
-"""An edit is valued this many standard deviations above its mean, so unknown ones get a turn."""
-SHAKE = 0.25
-"""Standard deviations of chance added to that, so that the search does not circle."""
-FIRST_STEP = 1 / 5
-"""The most edits in the first query, as a share of the text's words."""
-LEAST_STEP = 2
-GROW, SHRINK = 1.5, 0.8
-QUIET = 0.03
-"""A loss under this share of the way left, or no change at all, calls for a bolder step too."""
-OVERSHOOT = 0.05
-"""Aim past the boundary by this share of the way: a near miss costs a whole query."""
-PROGRESS = 0.85
-"""Getting down to this share of the distance renews the search's patience."""
-MANY_EDITS, MOST_STRETCH = 350, 3
-"""Past this many edits on offer, patience stretches in proportion, up to this factor. A long text
-can take dozens of edits before its score stirs."""
+from wordflip.search.learned.tuning import TUNING
 
 
 def climb(board: Board, patience: float) -> Steps[Point | None]:
@@ -36,11 +19,11 @@ def climb(board: Board, patience: float) -> Steps[Point | None]:
     problem = board.problem
     best = Point([], problem.scores)
     start = mark = board.distance(best.scores)
-    step = max(LEAST_STEP, board.length * FIRST_STEP)
+    step = max(TUNING.least_step, board.length * TUNING.first_step)
     most = problem.max_edits
     limit = patience * (8 + 1.2 * math.sqrt(len(board.edits)))
     first_sweep = limit / 2
-    limit *= min(max(1, len(board.edits) / MANY_EDITS), MOST_STRETCH)
+    limit *= min(max(1, len(board.edits) / TUNING.many_edits), TUNING.most_stretch)
     stalled = 0
     while stalled < limit * (2 if board.untried.any() else 1):
         outlook = board.outlook(best)
@@ -51,23 +34,23 @@ def climb(board: Board, patience: float) -> Steps[Point | None]:
             chosen = _next_set(board, best, outlook, step, most, start)
         if chosen is None:
             return None
-        scores = yield from board.test(chosen)
+        status, scores = yield from board.test(chosen)
         stalled += 1
-        if scores is None:  # over a constraint: trade edits instead of adding them
+        if scores is None or status == "refused":  # too much: trade edits instead of adding them
             most = max(1, len(best.chosen), len(chosen) * 2 // 3)
-            step = max(1, step * SHRINK)
+            step = max(1, step * TUNING.step_shrinkage)
             continue
-        if problem.goal.met(scores):
+        if status == "flipped":
             return Point(chosen, scores)
         moves = len({*board.word_of[list(set(chosen) ^ set(best.chosen))].tolist()})
         change = outlook.direction @ (board.scale.point(scores) - board.scale.point(best.scores))
-        if change <= QUIET * outlook.distance:
-            step = min(board.word_count, max(step, moves) * GROW)
+        if change <= TUNING.small_loss * outlook.distance:
+            step = min(board.word_count, max(step, moves) * TUNING.step_growth)
         else:
-            step = max(LEAST_STEP, min(step, moves + 1) * SHRINK)
+            step = max(TUNING.least_step, min(step, moves + 1) * TUNING.step_shrinkage)
         if change < 0:
             best, most = Point(chosen, scores), min(problem.max_edits, most + 1)
-            if board.distance(scores) < PROGRESS * mark:
+            if board.distance(scores) < TUNING.progress * mark:
                 mark, stalled = board.distance(scores), 0
     return None
 
@@ -80,8 +63,8 @@ def _next_set(
     held = np.full(board.word_count, -1)  # -1 is "no edit", and indexes the appended zeros
     held[board.word_of[best.chosen]] = best.chosen
     for attempt in range(20):
-        luck = board.random.standard_normal(len(board.edits)) * (SHAKE + 0.1 * attempt)
-        bonus = outlook.spread * (OPTIMISM + luck)
+        luck = board.random.standard_normal(len(board.edits)) * (TUNING.jitter + 0.1 * attempt)
+        bonus = outlook.spread * (TUNING.optimism + luck)
         bonus[best.chosen] = 0
         value = outlook.gain + bonus
         wanted, tops = board.best_per_word(value)
@@ -91,7 +74,7 @@ def _next_set(
         moves = np.flatnonzero(wanted != held)
         moves = moves[np.argsort(worth[held[moves]] - worth[wanted[moves]], kind="stable")][:step]
         reach = np.maximum.accumulate(np.cumsum(hoped[wanted[moves]] - hoped[held[moves]]))
-        moves = moves[: np.searchsorted(reach, outlook.distance + OVERSHOOT * start) + 1]
+        moves = moves[: np.searchsorted(reach, outlook.distance + TUNING.overshoot * start) + 1]
         after = held.copy()
         after[moves] = wanted[moves]
         after = after[after >= 0]

@@ -23,7 +23,8 @@ from operator import attrgetter
 import numpy as np
 from scipy import sparse
 
-from wordflip.text import Edit, count_words
+from wordflip.core.text import Edit
+from wordflip.language.base import split_words
 
 KINDS = ("tiny", "unseen", "unseen_long", "unseen_phrase", "stem", "part", "edit", "bias")
 """What a name alone tells of a feature. The first four are words."""
@@ -39,7 +40,7 @@ def tokens(text: str) -> list[str]:
 
 def length_factor(text: str) -> float:
     """One word matters less in a long text. Effects are stored as at 20 words."""
-    return math.sqrt(20 / max(count_words(text), 4))
+    return math.sqrt(20 / max(len(split_words(text)), 4))
 
 
 def spans(edits: Sequence[Edit]) -> list[np.ndarray]:

@@ -13,22 +13,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from wordflip.goals import Scores
+from wordflip.core.goals import Scores
+from wordflip.core.text import Edit, Edits
 from wordflip.search.learned.features import describe_texts, names_in
 from wordflip.search.learned.memory import CONTEXT, FAMILIES, INTERACTION, ORIGINAL, Memory
+from wordflip.search.learned.tuning import TUNING
 from wordflip.search.learner import Lesson
-from wordflip.text import Edit, Edits
-
-ORIGINALS_PER_BLOCK = 100
-MOST_ORIGINALS = 2000
-MOST_TRIALS = 120
-"""Of one lesson. A longer one is thinned evenly."""
-LESSONS_KEPT = 300
-"""Older lessons stay in the memory, but are not redone."""
-LARGEST_DENSE = 20_000
-"""The most cells in a block that is faster to solve as a plain array."""
-CALM = 2.0
-"""A text is taken to be as noisy as others until more queries than this say otherwise."""
 
 
 @dataclass
@@ -43,7 +33,7 @@ class _Block:
     """For each of `terms` of CONTEXT, its covariance between the observations."""
     precision: np.ndarray | float = 0.0
     shift: np.ndarray | float = 0.0
-    loudness: float = 1.0
+    noise_ratio: float = 1.0
     """This text's context variance over the usual, so that one wild text cannot mislead."""
     explained: np.ndarray = field(default_factory=lambda: np.zeros(len(CONTEXT)))
     evidence: np.ndarray = field(default_factory=lambda: np.zeros(len(CONTEXT)))
@@ -54,17 +44,17 @@ class Teacher:
         self._memory = memory
         self._start = memory.family_variance, memory.context_variance
         self._originals: deque[_Block] = deque()
-        self._lessons: deque[_Block] = deque(maxlen=LESSONS_KEPT)
+        self._lessons: deque[_Block] = deque(maxlen=TUNING.lessons_kept)
         self._turn = 0
 
     def show_originals(self, originals: Sequence[tuple[str, Scores]]) -> None:
         """Each original is a bag of words with a score: a first idea that costs no more queries."""
         memory = self._memory
-        spread = originals[:: -(-len(originals) // MOST_ORIGINALS)]
+        spread = originals[:: -(-len(originals) // TUNING.most_originals)]
         edits = [f"edit:{top}" for top in range(memory.scale.classes)]
         memory.register(["bias:", *edits, *names_in(text for text, _ in spread)])
-        for at in range(0, len(spread), ORIGINALS_PER_BLOCK):
-            part = spread[at : at + ORIGINALS_PER_BLOCK]
+        for at in range(0, len(spread), TUNING.originals_per_block):
+            part = spread[at : at + TUNING.originals_per_block]
             keys, x = describe_texts([text for text, _ in part])
             y = np.array([memory.scale.point(scores) for _, scores in part])
             block = _Block(memory.rows(keys), x, y, [ORIGINAL], np.eye(len(part))[None])
@@ -106,7 +96,7 @@ class Teacher:
         x = used @ effects.features
         return _Block(
             memory.rows(effects.keys),
-            sparse.csr_array(x) if x.size > LARGEST_DENSE else x,
+            sparse.csr_array(x) if x.size > TUNING.largest_dense else x,
             y,
             list(range(INTERACTION + 1)),
             np.array([*(z @ z.T for z in loadings), interaction]),
@@ -120,7 +110,7 @@ class Teacher:
         mean = shift * variance[:, None]
 
         context = memory.context_variance[block.terms]
-        kernels = block.kernels * (context * block.loudness)[:, None, None]
+        kernels = block.kernels * (context * block.noise_ratio)[:, None, None]
         jitter = 1e-9 * memory.scale.unit**2 * np.eye(len(block.y))
         inverse = np.linalg.inv((x * variance) @ x.T + (kernels.sum(axis=0) + jitter))
         surprise = inverse @ (block.y - x @ mean)
@@ -135,8 +125,10 @@ class Teacher:
         block.explained[block.terms] = squares * context
         block.evidence[block.terms] = (kernels * inverse).sum(axis=(1, 2))
         if block.terms != [ORIGINAL]:
-            loudness = (CALM + block.loudness * squares.sum()) / (CALM + block.evidence.sum())
-            block.loudness = float(np.clip(loudness, 0.2, 20))
+            noise_ratio = (TUNING.noise_prior_queries + block.noise_ratio * squares.sum()) / (
+                TUNING.noise_prior_queries + block.evidence.sum()
+            )
+            block.noise_ratio = float(np.clip(noise_ratio, 0.2, 20))
 
     def _estimate_variances(self) -> None:
         """The starting values count as one observation each."""
@@ -163,4 +155,4 @@ def _from_nearest(sets: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _thinned(lesson: Lesson) -> Sequence[tuple[Edits, Scores]]:
-    return lesson.trials[:: -(-len(lesson.trials) // MOST_TRIALS)]
+    return lesson.trials[:: -(-len(lesson.trials) // TUNING.most_trials)]

@@ -5,16 +5,9 @@ import math
 import numpy as np
 from scipy.special import stdtr
 
-from wordflip.requests import Steps
+from wordflip.core.requests import Steps
 from wordflip.search.learned.board import Board, Outlook, Point
-
-TAILS = 4
-"""Degrees of freedom of the Student's t that gives odds. A Gaussian is too sure of itself."""
-WEARY, WEARIEST = 15, 1.6
-"""The bar doubles over this many queries, up to this factor: where a text has needed many, the
-belief fits it badly and promises more than it delivers."""
-SIZES = 12
-"""How many sizes of set are weighed at a time."""
+from wordflip.search.learned.tuning import TUNING
 
 
 def give_back(board: Board, flip: Point, worth_a_query: float, misses: float) -> Steps[None]:
@@ -27,12 +20,16 @@ def give_back(board: Board, flip: Point, worth_a_query: float, misses: float) ->
     bar = worth_a_query * math.sqrt(board.length / 20)
     missed = 0
     while len(flip.chosen) > 1 and missed < misses * math.sqrt(len(flip.chosen)):
-        chosen = _best_gamble(board, flip, bar * min(WEARIEST, 1 + board.asked / WEARY))
+        chosen = _best_gamble(
+            board,
+            flip,
+            bar * min(TUNING.most_bar_rise, 1 + board.asked / TUNING.bar_doubling_queries),
+        )
         if chosen is None:
             return
-        scores = yield from board.test(chosen)
+        status, scores = yield from board.test(chosen)
         missed += 1
-        if scores is not None and board.problem.goal.met(scores):
+        if scores and status == "flipped":
             flip, missed = Point(chosen, scores), 0
 
 
@@ -41,7 +38,7 @@ def _best_gamble(board: Board, flip: Point, bar: float) -> list[int] | None:
     outlook, size = board.outlook(flip), len(flip.chosen)
     orders = [board.ranked(value)[: size - 1] for value in _valuations(board, flip, outlook)]
     edits = np.unique(np.concatenate([*orders, flip.chosen]))
-    savings = np.unique(np.geomspace(1, size - 1, SIZES).round().astype(int))
+    savings = np.unique(np.geomspace(1, size - 1, TUNING.sizes_weighed).round().astype(int))
     sets = np.zeros((len(orders), len(savings), len(edits)))
     for rows, order in zip(sets, orders, strict=True):
         rows[:, np.searchsorted(edits, order)] = np.arange(size - 1) < (size - savings)[:, None]
@@ -49,7 +46,7 @@ def _best_gamble(board: Board, flip: Point, bar: float) -> list[int] | None:
     points, spread = board.belief.foresee(edits, flat)
     distance = outlook.distance + (points - board.scale.point(flip.scores)) @ outlook.direction
     spread *= np.linalg.norm(outlook.direction)
-    expected = stdtr(TAILS, -distance / spread) * (size - flat.sum(axis=1))
+    expected = stdtr(TUNING.odds_freedom, -distance / spread) * (size - flat.sum(axis=1))
     for at in np.argsort(-expected, kind="stable"):
         if expected[at] < bar:
             break

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from wordflip.requests import Steps
+from wordflip.core.requests import Steps
 from wordflip.search.learned.board import Board, Point
 
 
@@ -29,10 +29,10 @@ def grow(board: Board, patience: float) -> Steps[Point | None]:
             order = order[: max(1, 2 * len(order) // 3)]
         chosen = board.compatible(order)[:size]
         if board.is_new(chosen):
-            scores = yield from board.ask(chosen)
-            if scores is None:
+            status, scores = yield from board.ask(chosen)
+            if scores is None or status == "refused":
                 most = max(1, 2 * len(chosen) // 3)
-            elif problem.goal.met(scores):
+            elif status == "flipped":
                 return Point(chosen, scores)
         draws += size >= most
         size = min(most, 2 * size)
@@ -47,8 +47,7 @@ def halve_back(board: Board, flip: Point) -> Steps[None]:
         run, at = (min(run, len(kept)) + 1) // 2, 0
         while at < len(kept):
             fewer = kept[:at] + kept[at + run :]
-            scores = (yield from board.ask(fewer)) if board.is_new(fewer) else None
-            if scores is not None and board.problem.goal.met(scores):
+            if board.is_new(fewer) and (yield from board.ask(fewer)).flipped:
                 kept = fewer
             else:
                 at += run

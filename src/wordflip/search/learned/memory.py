@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from wordflip.goals import Scores
+from wordflip.core.goals import Scores
+from wordflip.core.text import Edit
 from wordflip.search.learned.features import (
     KINDS,
     describe_edits,
@@ -17,7 +18,6 @@ from wordflip.search.learned.features import (
     tokens,
 )
 from wordflip.search.learned.scale import Scale
-from wordflip.text import Edit
 
 # The numbers in both tables are only starting variances, in units of a typical text's evidence.
 # Each run re-estimates them, which is how it adapts to the kind of model that it faces.

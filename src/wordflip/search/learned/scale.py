@@ -6,14 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wordflip.goals import FLOOR, Goal, Scores, Targeted, Threshold, Untargeted, log_odds
-
-HEADROOM = 1.05
-"""A saturated model's ceiling, over the highest logit seen."""
-ENOUGH_TEXTS = 10
-"""With fewer originals than this, their spread says little about the model."""
-RIVALS = 4
-"""The runner-up classes that an untargeted attack considers."""
+from wordflip.core.goals import FLOOR, Goal, Scores, Targeted, Threshold, Untargeted, log_odds
+from wordflip.search.learned.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Scale:
         if share < 1e-6:
             return np.asarray(centred)
         # Past the knee the stretch goes on in a straight line, so no score is out of range.
-        knee = 1 / HEADROOM
+        knee = 1 / TUNING.headroom
         height = math.atanh(min(share, knee)) + max(0.0, share - knee) / (1 - knee**2)
         return np.asarray(centred * (height / share))
 
@@ -74,7 +68,10 @@ class Scale:
         point, axes = self.point(scores), np.eye(self.classes)
         ranked = np.argsort(-point, kind="stable").tolist()
         if isinstance(goal, Untargeted):
-            directions = axes[goal.label] - axes[[c for c in ranked if c != goal.label][:RIVALS]]
+            directions = (
+                axes[goal.label]
+                - axes[[c for c in ranked if c != goal.label][: TUNING.rival_classes]]
+            )
         elif isinstance(goal, Targeted):
             directions = axes[[c for c in ranked if c != goal.target][:1]] - axes[goal.target]
         else:
@@ -92,9 +89,9 @@ def _measured(score: float) -> bool:
 
 def _ceiling(own: np.ndarray, everyone: np.ndarray) -> float | None:
     """Just above the highest seen if texts crowd up against it, far above if they thin out."""
-    heights = own if len(own) >= ENOUGH_TEXTS else everyone
+    heights = own if len(own) >= TUNING.enough_texts else everyone
     highest = float(heights.max())
-    if len(heights) < ENOUGH_TEXTS or highest <= 0:
+    if len(heights) < TUNING.enough_texts or highest <= 0:
         return 1.1 * highest if highest > 3 else None  # only a very sure model is suspected
     crowding = float(np.quantile(heights, 0.75)) / highest
-    return highest * (HEADROOM + 8 * max(0.0, 0.85 - crowding))
+    return highest * (TUNING.headroom + 8 * max(0.0, 0.85 - crowding))

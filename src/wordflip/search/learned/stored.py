@@ -8,16 +8,14 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveFloat, model_validator
 
-from wordflip.errors import InputError
-from wordflip.goals import Scores
+from wordflip.core.errors import InputError
+from wordflip.core.goals import Scores
 from wordflip.search.learned.features import describe_texts
 from wordflip.search.learned.memory import CONTEXT, FAMILIES, Memory
-from wordflip.search.learned.scale import ENOUGH_TEXTS, Scale
+from wordflip.search.learned.scale import Scale
+from wordflip.search.learned.tuning import TUNING
 
 FORMAT_VERSION = 1
-
-DRIFT = 0.1
-"""The share of a feature's variance that is reopened, since the model may have changed."""
 
 
 class _Versioned(BaseModel):
@@ -50,7 +48,7 @@ class StoredMemory(_Versioned):
         and rescaled; if it predicts them no better than chance, it is set aside.
         """
         texts, scores = [text for text, _ in originals], [row for _, row in originals]
-        enough = len(originals) >= ENOUGH_TEXTS
+        enough = len(originals) >= TUNING.enough_texts
         scale = Scale.fit(scores, independent) if enough else self.scale
         memory, gain = Memory(scale, texts), scale.unit / self.scale.unit
         rows = memory.register(self.names)
@@ -59,7 +57,7 @@ class StoredMemory(_Versioned):
         in_units = memory.context_variance / Memory(self.scale).context_variance
         memory.context_variance = np.array([self.context_variance[n] for n in CONTEXT]) * in_units
         precision = np.array(self.precision) / gain**2
-        kept = 1 / (1 + precision * DRIFT * memory.family_variance[memory.family[rows]])
+        kept = 1 / (1 + precision * TUNING.drift * memory.family_variance[memory.family[rows]])
         memory.precision[rows] = precision * kept
         memory.shift[rows] = np.reshape(self.shift, (-1, scale.classes)) / gain * kept[:, None]
         if enough:

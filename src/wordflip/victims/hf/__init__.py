@@ -1,7 +1,7 @@
 """Models of the transformers library: classification heads, and language models by prompt."""
 
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
 from wordflip.victims.base import Victim
 from wordflip.victims.prompts import Prompt
 

@@ -8,8 +8,10 @@ from typing import Any
 import torch
 from transformers import Pipeline, PreTrainedTokenizerBase
 
-from wordflip.errors import InputError, WordflipError, describe
-from wordflip.options import ModelOptions
+from wordflip.core.errors import InputError, WordflipError, describe
+from wordflip.core.options import ModelOptions
+from wordflip.neural.onednn import use_onednn
+from wordflip.neural.quiet import quietly
 from wordflip.victims.base import VictimInfo
 from wordflip.victims.hf import loading
 from wordflip.victims.hf.batching import Budget, Scorer
@@ -18,7 +20,6 @@ from wordflip.victims.hf.classifier import Classifying, load_classifier, no_head
 from wordflip.victims.hf.encoding import Tokens
 from wordflip.victims.hf.fingerprint import fingerprint
 from wordflip.victims.hf.hardware import free_memory, keep_freed_memory, pick_device
-from wordflip.victims.hf.onednn import use_onednn
 from wordflip.victims.hf.prompted import Prompting, load_language_model
 from wordflip.victims.hf.victim import NOISE, Reading, TransformerVictim, fastest
 from wordflip.victims.prompts import Prompt
@@ -159,7 +160,7 @@ def _evaluating(model: Any) -> Iterator[None]:
 @contextmanager
 def _first_run(name: str) -> Iterator[None]:
     try:
-        with loading.quietly(), torch.no_grad():
+        with quietly(), torch.no_grad():
             yield
     except WordflipError:
         raise

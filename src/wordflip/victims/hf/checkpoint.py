@@ -11,7 +11,7 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
 )
 
-from wordflip.errors import InputError, describe
+from wordflip.core.errors import InputError, describe
 
 CONFIG = "config.json"
 HUB_TIMEOUT = 10

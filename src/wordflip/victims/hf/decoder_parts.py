@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from wordflip.victims.hf.onednn import Layer, activated
+from wordflip.neural.onednn import Layer, activated
 
 _FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")
 """The other kinds depend on a text's length, so a prefix's keys would not carry over."""

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
+from wordflip.neural.onednn import Layer, activated
 from wordflip.victims.hf.batching import Budget, Scorer, runs
 from wordflip.victims.hf.encoding import Tokens
-from wordflip.victims.hf.onednn import Layer, activated
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from wordflip.text import Example, ModelInput
+from wordflip.core.text import Example, ModelInput
 
 
 class Tokens(NamedTuple):

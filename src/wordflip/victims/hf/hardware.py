@@ -6,7 +6,7 @@ import platform
 
 import torch
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 

@@ -1,38 +1,19 @@
 """Reads a checkpoint's parts: quietly, and with one clear error for whatever is wrong."""
 
 import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import torch
-from huggingface_hub.utils import logging as hub_logging
 from transformers import AutoConfig, AutoTokenizer
-from transformers.utils import logging
 
-from wordflip.errors import InputError, describe
+from wordflip.core.errors import InputError, describe
+from wordflip.neural.quiet import quietly
 from wordflip.victims.hf.checkpoint import Checkpoint
 
 DEFAULT_LENGTH = 512
 _UNSET_LENGTH = 10**9
 """A tokenizer with no limit reports 1e30, at which `truncation=True` silently does nothing."""
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Hold back the library's reports, and leave its settings as the user had them."""
-    level, hub_level = logging.get_verbosity(), hub_logging.get_verbosity()
-    hub_logging.set_verbosity(logging.CRITICAL)
-    logging.set_verbosity(logging.CRITICAL)
-    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.set_verbosity(level)
-        hub_logging.set_verbosity(hub_level)
-        logging.set_tqdm_hook(hook)
 
 
 def _load(auto_class: Any, checkpoint: Checkpoint, **settings: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 from wordflip.victims.hf.batching import Budget, Padder, Scorer
 from wordflip.victims.hf.checkpoint import Checkpoint
 from wordflip.victims.hf.decoders import Ending, prefix_decoder

@@ -6,8 +6,8 @@ from datetime import date
 from itertools import permutations
 from typing import Any
 
-from wordflip.errors import InputError
-from wordflip.text import Example, ModelInput, PairFirst
+from wordflip.core.errors import InputError
+from wordflip.core.text import Example, ModelInput, PairFirst
 from wordflip.victims.hf.encoding import Tokens
 from wordflip.victims.prompts import Prompt
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import torch
 
-from wordflip.text import Example, ModelInput
+from wordflip.core.text import Example, ModelInput
 from wordflip.victims.base import Victim, VictimInfo
 from wordflip.victims.hf.batching import Budget, Scorer
 from wordflip.victims.hf.encoding import Encoding, Tokens

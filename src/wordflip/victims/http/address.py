@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 
 FORMATS = ("json", "hf", "tei", "mlflow", "kserve", "openai")
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import httpx
 
-from wordflip import __version__
-from wordflip.engine.remote import Courier
-from wordflip.errors import InputError, RetryLater, RunStopped, describe
-from wordflip.options import Transport
+from wordflip.core import __version__
+from wordflip.core.errors import InputError, RetryLater, RunStopped, describe
+from wordflip.core.options import Transport
 from wordflip.victims.base import ServerFault
 from wordflip.victims.http.address import Address
 from wordflip.victims.http.keys import DEFAULT_VARIABLE, find_key
+from wordflip.victims.pacing import PacedCaller
 from wordflip.victims.rows import BadOutput
 
 LARGEST_REPLY = 10_000_000
@@ -72,7 +72,7 @@ class Client:
     def look_up(self, url: str) -> Any:
         """Metadata, or None if the server offers none. No text is sent, so nothing is counted."""
         try:
-            return Courier(self._transport).call(lambda: self._request("GET", url, None))
+            return PacedCaller(self._transport).call(lambda: self._request("GET", url, None))
         except (NotFound, Refused, BadOutput):
             return None
         except (RetryLater, RuntimeError) as error:

@@ -1,7 +1,7 @@
 """From a server's address to the adapter for its format."""
 
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions, Transport
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions, Transport
 from wordflip.victims.http.address import Address
 from wordflip.victims.http.chat import Chat
 from wordflip.victims.http.client import Client

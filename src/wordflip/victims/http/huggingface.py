@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from wordflip.options import ModelOptions
-from wordflip.text import ModelInput
+from wordflip.core.options import ModelOptions
+from wordflip.core.text import ModelInput
 from wordflip.victims.http.client import Client
 from wordflip.victims.http.served import Served
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from wordflip.errors import InputError
+from wordflip.core.errors import InputError
 from wordflip.victims.http.address import Address
 
 DEFAULT_VARIABLE = "WORDFLIP_API_KEY"

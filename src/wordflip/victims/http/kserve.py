@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions
-from wordflip.text import ModelInput
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
+from wordflip.core.text import ModelInput
 from wordflip.victims.http.client import Client
 from wordflip.victims.http.served import Served
 from wordflip.victims.rows import SCORE_FIELDS

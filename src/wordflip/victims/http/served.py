@@ -5,9 +5,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from wordflip.errors import InputError
-from wordflip.options import ModelOptions, split_names
-from wordflip.text import ModelInput
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions, split_names
+from wordflip.core.text import ModelInput
 from wordflip.victims.base import Victim, VictimInfo
 from wordflip.victims.http.client import Client
 from wordflip.victims.rows import BadOutput

@@ -1,0 +1,71 @@
+"""One or several sources as the engine meets them, with each edit's family and size filled in."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+
+from wordflip.candidates.base import Ask, CandidateSource, ContextualSource
+from wordflip.core.errors import PartFailed
+from wordflip.core.text import Edit, Edits, Word
+from wordflip.language.base import Language
+
+
+class Combined:
+    """Sites with one span become one, whose options are in the order of the sources."""
+
+    def __init__(self, sources: Sequence[tuple[str, CandidateSource]], language: Language) -> None:
+        self._sources = sources
+        self._language = language
+        self._sites = lru_cache(maxsize=256)(self._sites_of_each)
+
+    def words(self, text: str) -> Sequence[Word]:
+        if len(self._sources) == 1:
+            family, source = self._sources[0]
+            words = source.words(text)
+            if getattr(source, "described", False):
+                return words
+            return [self._site(family, word) for word in words]
+        each = self._sites(text)
+        merged = []
+        for span in sorted({span for sites in each for span in sites}):
+            groups = [sites[span].options for sites in each if span in sites]
+            merged.append(Word(*span, None if None in groups else _joined(groups)))
+        return merged
+
+    def suggest(self, asks: Sequence[Ask]) -> list[Edits]:
+        found: list[list[Edits | None]] = [[] for _ in asks]
+        for at, (family, source) in enumerate(self._sources):
+            pending = []
+            for groups, ask in zip(found, asks, strict=True):
+                alone = len(self._sources) == 1
+                site = ask.word if alone else self._sites(ask.text)[at].get(ask.word[:2])
+                if site is not None and site.options is None:
+                    pending.append((groups, ask))
+                elif site is not None:
+                    groups.append(site.options)
+            if pending and not isinstance(source, ContextualSource):
+                raise PartFailed("A candidate source that leaves options as None needs suggest().")
+            if pending and isinstance(source, ContextualSource):
+                answers = source.suggest([ask for _, ask in pending])
+                for (groups, _), options in zip(pending, answers, strict=True):
+                    groups.append(self._described(family, options))
+        return [_joined(groups) for groups in found]
+
+    def _sites_of_each(self, text: str) -> list[dict[tuple[int, int], Word]]:
+        return [
+            {word[:2]: self._site(family, word) for word in source.words(text)}
+            for family, source in self._sources
+        ]
+
+    def _site(self, family: str, word: Word) -> Word:
+        return (
+            word._replace(options=self._described(family, word.options)) if word.options else word
+        )
+
+    def _described(self, family: str, edits: Edits) -> Edits:
+        size_of = self._language.size_of
+        return tuple(Edit(*e, e.family or family, e.kind, e.size or size_of(e)) for e in edits)
+
+
+def _joined(groups: Iterable[Edits | None]) -> Edits:
+    return tuple(dict.fromkeys(chain.from_iterable(filter(None, groups))))

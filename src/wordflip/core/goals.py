@@ -1,0 +1,121 @@
+"""What counts as a flip. Scores are log-probabilities, one per class."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+Scores: TypeAlias = tuple[float, ...]
+
+FLOOR = 1e-45
+"""Stands in for a probability of zero, whose logarithm JSON cannot hold."""
+
+
+def predicted(scores: Scores) -> int:
+    """The top class; the first of them in a tie."""
+    return scores.index(max(scores))
+
+
+def log_odds(log_probability: float) -> float:
+    """log(p / (1 - p)) from log(p), finite even where p rounds to 1."""
+    return log_probability - math.log(max(-math.expm1(log_probability), 1e-18))
+
+
+class Goal(Protocol):
+    """One example's aim."""
+
+    def answer(self, scores: Scores) -> int:
+        """The model's answer, to compare with the example's label."""
+
+    def met(self, scores: Scores) -> bool:
+        """Whether these scores are a flip."""
+
+    def standing(self, scores: Scores) -> float:
+        """What the paper's searches rank by. Lower is nearer a flip."""
+
+    def margin(self, scores: Scores) -> float:
+        """The distance left to a flip, in logits. Negative once past it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Untargeted:
+    """Any class but the true one."""
+
+    label: int
+
+    def answer(self, scores: Scores) -> int:
+        return predicted(scores)
+
+    def met(self, scores: Scores) -> bool:
+        return scores.index(max(scores)) != self.label
+
+    def standing(self, scores: Scores) -> float:
+        return scores[self.label]
+
+    def margin(self, scores: Scores) -> float:
+        return scores[self.label] - max(scores[: self.label] + scores[self.label + 1 :])
+
+
+@dataclass(frozen=True, slots=True)
+class Targeted:
+    """One chosen class."""
+
+    target: int
+
+    def answer(self, scores: Scores) -> int:
+        return predicted(scores)
+
+    def met(self, scores: Scores) -> bool:
+        return predicted(scores) == self.target
+
+    def standing(self, scores: Scores) -> float:
+        return -scores[self.target]
+
+    def margin(self, scores: Scores) -> float:
+        return max(scores[: self.target] + scores[self.target + 1 :]) - scores[self.target]
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """Push one label's score across a cut-off, from whichever side it starts on."""
+
+    column: int
+    cutoff: float
+    applies: bool
+    """Whether the label truly applies to the example. A score at the cut-off says it does."""
+
+    def answer(self, scores: Scores) -> int:
+        return int(scores[self.column] >= math.log(self.cutoff) - 1e-12)
+
+    def met(self, scores: Scores) -> bool:
+        return self.answer(scores) != self.applies
+
+    def standing(self, scores: Scores) -> float:
+        return scores[self.column] if self.applies else -scores[self.column]
+
+    def margin(self, scores: Scores) -> float:
+        above = log_odds(scores[self.column]) - log_odds(math.log(self.cutoff))
+        return above if self.applies else -above
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a run is after, in the model's class order. Every goal is made here."""
+
+    target: int | None = None
+    column: int | None = None
+    """The label to push across `cutoff`, in a multi-label model."""
+    cutoff: float = 0.5
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], index: Callable[[str, str], int]) -> "Aim":
+        """`index` finds a class from its name and the flag that gave it."""
+        if (label := settings.get("goal_label")) is not None:
+            return cls(None, index(label, "--goal-label"), settings["cutoff"])
+        target = settings.get("target")
+        return cls(None if target is None else index(target, "--target"))
+
+    def goal(self, label: int) -> Goal:
+        if self.column is not None:
+            return Threshold(self.column, self.cutoff, bool(label))
+        return Untargeted(label) if self.target is None else Targeted(self.target)

@@ -1,0 +1,236 @@
+"""Every option, declared once.
+
+The same four groups are the command line's flags (`max_edits` is `--max-edits`), the Python
+API's keyword arguments and a study file's keys. This module stays light: `--help` imports it.
+"""
+
+import difflib
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
+
+from wordflip.core.errors import InputError
+
+DEMO_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SIMILARITY_MODEL = "sentence-transformers/all-mpnet-base-v2"
+
+T = TypeVar("T")
+G = TypeVar("G", bound="Options")
+
+
+def option(
+    default: T,
+    help: str,
+    *,
+    metavar: str | None = None,
+    least: float | None = None,
+    most: float | None = None,
+    identity: bool = True,
+) -> T:
+    """Declare an option. `identity=False` says that it cannot change a run's results."""
+    notes = {"help": help, "metavar": metavar, "least": least, "most": most, "identity": identity}
+    return field(default=default, metadata=notes)
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def split_names(value: str) -> tuple[str, ...]:
+    """The items of an option such as --labels."""
+    return tuple(name.strip() for name in value.split(","))
+
+
+class Options:
+    """What the groups share: range checks, and a form for the manifest."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):  # type: ignore[arg-type]
+            value = getattr(self, spec.name)
+            least, most = spec.metadata["least"], spec.metadata["most"]
+            if value is None or least is None:
+                continue
+            if not (value >= least and (most is None or value <= most)):
+                allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+                raise InputError(f"{flag_name(spec.name)} must be {allowed}, not {value}.")
+
+    def identity(self) -> dict[str, Any]:
+        """The options that can change results, as JSON values."""
+        specs = fields(self)  # type: ignore[arg-type]
+        return {s.name: _plain(getattr(self, s.name)) for s in specs if s.metadata["identity"]}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):  # a table of synonyms
+        rows = {str(k): sorted(v) if isinstance(v, set) else v for k, v in value.items()}
+        return f"table:{zlib.crc32(json.dumps(rows, sort_keys=True, default=str).encode()):08x}"
+    named: Any = value if hasattr(value, "__qualname__") else type(value)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions(Options):
+    """Data"""
+
+    text_column: str | None = option(None, "The column to edit. Found by name if not given.")
+    label_column: str | None = option(None, "The column of labels; 'none' to ignore labels.")
+    pair_column: str | None = option(None, "The other half of a sentence pair. Never edited.")
+    label_map: str | None = option(
+        None, "From the data's labels to the model's classes, as in neg=0,pos=1.", metavar="MAP"
+    )
+    split: str | None = option(None, "The split of a Hub data set (default: test), or a sheet.")
+    encoding: str = option("utf-8", "The file's text encoding.", identity=False)
+    first: int | None = option(None, "Take the first N rows.", metavar="N", least=1)
+    sample: int | None = option(None, "Take N rows drawn by --seed.", metavar="N", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    """Model"""
+
+    labels: str | None = option(None, "Class names in the model's order, as in negative,positive.")
+    scores: Literal["auto", "probabilities", "logits"] = option("auto", "What the model returns.")
+    labels_only: bool = option(False, "The model gives a label and no scores.")
+    prompt: str | None = option(None, "A prompted model's template, with {text} in it.")
+    label_words: str | None = option(
+        None, "A prompted model's answer for each class, in order. Default: --labels."
+    )
+    max_length: int | None = option(None, "Tokens that a transformer reads.", least=4)
+    precision: Literal["float32", "float16", "bfloat16"] = option(
+        "float32", "Half precision is faster; each flip is then re-checked in float32."
+    )
+    device: str | None = option(None, "cpu, cuda, cuda:1 or mps. Default: best.", identity=False)
+    trust_remote_code: bool = option(
+        False, "Run a Hub repository's own code, or a skops file's unknown types.", identity=False
+    )
+    input_name: str | None = option(
+        None, "Servers: the field, column or tensor for the texts (a,b for pairs).", metavar="NAME"
+    )
+    output_name: str | None = option(
+        None, "Servers: the field or tensor that holds the scores.", metavar="NAME"
+    )
+    request_fields: str | None = option(
+        None, "Servers: a JSON object of more fields to send; null removes one.", metavar="JSON"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttackOptions(Options):
+    """Attack"""
+
+    search: Any = option(
+        None,
+        "learned (default), greedy, binary, nary, hybrid, sentence, dynamic, dynamic-hybrid, "
+        "random, a recipe's name, or file.py:name.",
+        metavar="NAME",
+    )
+    candidates: Any = option(
+        None,
+        "natural (default), wordnet, mlm, natural-mlm, typos, a synonym file, or file.py:name. "
+        "Join several with commas.",
+        metavar="NAME",
+    )
+    recipe: str | None = option(
+        None, "A published attack: pwws, clare, textfooler, bert-attack or deepwordbug."
+    )
+    language: str | None = option(None, "The texts' language, as in fr.", metavar="CODE")
+    branches: int = option(3, "The paper's N: parts per split.", metavar="N", least=2)
+    threshold: float = option(
+        0.1, "The paper's t: go word by word below this share.", metavar="T", least=0, most=1
+    )
+    bins: str | None = option(
+        None, "Length bins: a file from calibrate, or imdb, yelp or ag_news.", metavar="FILE|NAME"
+    )
+    effort: int = option(
+        2, "Learned search: more spends queries on changing fewer words.", least=0, most=4
+    )
+    learn: bool = option(True, "Learned search: carry what is learnt from text to text.")
+    memory: str | None = option(None, "Learned search: start from this run.", metavar="DIR")
+    mlm_model: str = option("google-bert/bert-base-uncased", "The masked LM behind candidates.")
+    max_candidates: int | None = option(
+        None, "Candidates per word. Default: the source's own.", least=1, most=1000
+    )
+    vectors: str | None = option(None, "Word vectors for textfooler.", metavar="FILE")
+    target: str | None = option(None, "Flip to this class, not just any.", metavar="CLASS")
+    goal_label: str | None = option(
+        None, "Multi-label models: push this label across --cutoff.", metavar="CLASS"
+    )
+    cutoff: float = option(0.5, "The score at which --goal-label applies.", least=0, most=1)
+    max_edits: int | None = option(None, "The paper's k: most words changed.", metavar="K", least=0)
+    max_changed: float | None = option(None, "Largest share of words changed.", least=0, most=1)
+    max_tried: int | None = option(None, "The paper's searches: most words tried.", least=0)
+    max_queries: int | None = option(None, "Most queries per example.", metavar="Q", least=0)
+    min_similarity: float | None = option(None, "Least sentence similarity.", least=0, most=1)
+    protect: tuple[str, ...] = option((), "Never edit this word. Repeatable.", metavar="WORD")
+    protect_pattern: tuple[str, ...] = option((), "Never edit a match.", metavar="REGEX")
+    similarity: bool = option(False, "Measure each flip's sentence similarity.", identity=False)
+    similarity_model: str = option(SIMILARITY_MODEL, "The sentence encoder behind similarity.")
+    seed: int = option(0, "Seeds the sample and the searches.", metavar="S", least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transport(Options):
+    """Speed and cost (these may change on resume)"""
+
+    batch_size: int | None = option(None, "Most texts per call.", metavar="B", least=1)
+    workers: int = option(1, "Processes, each with its own model.", metavar="W", least=1)
+    ray_address: str | None = option(None, "Run the workers on this Ray cluster.")
+    max_texts: int | None = option(None, "Pause once the run has sent this many texts.", least=0)
+    concurrency: int = option(4, "Servers: requests in flight.", least=1, most=256)
+    rate_limit: float | None = option(None, "Servers: requests per second.", least=0.001)
+    retries: int = option(5, "Servers: retries of one request.", least=0, most=20)
+    timeout: float = option(60.0, "Servers: seconds to wait for a reply.", least=0.001)
+    api_key_env: str | None = option(
+        None, "Servers: the variable that holds the key. Default: WORDFLIP_API_KEY.", metavar="NAME"
+    )
+    api_key_header: str | None = option(
+        None, "Servers: the key's header. Default: Authorization, as a bearer.", metavar="NAME"
+    )
+
+
+def split_options(values: Mapping[str, Any], *groups: type[Options]) -> list[Any]:
+    """Share out keyword options among the groups that declare them, checking their types."""
+    known = [spec.name for group in groups for spec in fields(group)]  # type: ignore[arg-type]
+    for name in values.keys() - set(known):
+        near = difflib.get_close_matches(name, known, n=1)
+        hint = f"Did you mean '{near[0]}'?" if near else "docs/options.md lists them."
+        raise InputError(f"There is no option '{name}'. {hint}")
+    return [_build(group, values) for group in groups]
+
+
+def _build(group: type[G], values: Mapping[str, Any]) -> G:
+    from pydantic import TypeAdapter, ValidationError
+
+    given = {}
+    for spec in fields(group):  # type: ignore[arg-type]
+        if spec.name in values:
+            value = values[spec.name]
+            if spec.metadata["metavar"] == "JSON" and isinstance(value, Mapping):
+                value = json.dumps(dict(value), default=str)
+            kind: Any = spec.type
+            value = _as_flag_value(kind, value)
+            try:
+                given[spec.name] = TypeAdapter(kind).validate_python(value)
+            except ValidationError as error:
+                reason = error.errors()[0]["msg"]
+                raise InputError(f"Option '{spec.name}' is {value!r}. {reason}.") from None
+    return group(**given)
+
+
+def _as_flag_value(kind: object, value: Any) -> object:
+    """Accept Python's natural forms (a dict, a list, a path, a class index) for text options."""
+    if kind == tuple[str, ...] and isinstance(value, str):
+        return (value,)
+    if hasattr(value, "__fspath__"):
+        return str(value)
+    if kind != str | None or value is None:
+        return value
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}={item}" for key, item in value.items())
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

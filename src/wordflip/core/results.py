@@ -1,0 +1,97 @@
+"""The outcome of attacking one example: a line of `results.jsonl`."""
+
+import json
+from dataclasses import dataclass, fields
+from html import escape
+from typing import Any, Literal, get_args
+
+from wordflip.core.text import Edit, Edits
+
+Status = Literal[
+    "flipped", "resisted", "out_of_budget", "nothing_to_edit", "misclassified", "error"
+]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """What happened to one example. docs/run-folder.md describes each field."""
+
+    id: int
+    status: Status
+    text: str
+    adversarial: str | None = None
+    label: int | None = None
+    given_label: int | str | None = None
+    edits: Edits = ()
+    queries: int = 0
+    queries_to_flip: int | None = None
+    scores_before: tuple[float, ...] | None = None
+    scores_after: tuple[float, ...] | None = None
+    predicted_before: int | None = None
+    predicted_after: int | None = None
+    labelled: bool = True
+    words: int = 0
+    unread_words: int = 0
+    edit_tried: bool = True
+    scores_moved: bool = False
+    similarity: float | None = None
+    pair: str | None = None
+    pair_first: bool = False
+    note: str | None = None
+
+    @property
+    def flipped(self) -> bool:
+        return self.status == "flipped"
+
+    @property
+    def attacked(self) -> bool:
+        """Whether it counts in the success rate: neither skipped nor an error."""
+        return self.status not in ("misclassified", "error")
+
+    @property
+    def words_changed(self) -> int:
+        return sum(edit.size or 1 for edit in self.edits)
+
+    @property
+    def changed_share(self) -> float | None:
+        """Of the text's words, for a flip."""
+        return self.words_changed / max(self.words, 1) if self.flipped else None
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the text with its edits marked, under the outcome."""
+        marked, done = "", 0
+        for start, end, old, new in sorted(self.edits):
+            marked += (
+                f'{escape(self.text[done:start])}<del style="background:#e5484d33">{escape(old)}'
+                f'</del> <ins style="background:#30a46c44">{escape(new)}</ins>'
+            )
+            done = end
+        facts = [f"<b>{self.status.replace('_', ' ')}</b>", f"queries: {self.queries}"]
+        if self.flipped:
+            facts.insert(1, f"class {self.predicted_before} → {self.predicted_after}")
+        facts += [escape(self.note)] if self.note else []
+        texts = [marked + escape(self.text[done:])]
+        if self.pair is not None:
+            texts.insert(0 if self.pair_first else 1, f"<i>{escape(self.pair)}</i>")
+        # The classes keep notebooks from typesetting what stands between two dollar signs.
+        body = "".join(f"<p>{part}</p>" for part in (" · ".join(facts), *texts))
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+    def to_dict(self) -> dict[str, Any]:
+        record = {name: getattr(self, name) for name in _FIELDS}
+        record["edits"] = [edit_record(edit) for edit in self.edits]
+        return record
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
+
+
+def edit_record(edit: Edit) -> dict[str, Any]:
+    """As stored. No `kind` means none, and no `size` means one word."""
+    record = edit._asdict() | {"family": edit.family}
+    record |= {"kind": edit.kind} if edit.kind else {}
+    return record | ({"size": edit.size} if edit.size > 1 else {})
+
+
+_FIELDS = tuple(field.name for field in fields(Result))

@@ -1,0 +1,94 @@
+"""Limits on what an adversarial text may be, always measured against the original."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+from wordflip.core.text import Edit, Edits, render
+from wordflip.language.base import Language
+from wordflip.language.en.grammar import ENGLISH
+
+Similarity: TypeAlias = Callable[[str, Sequence[str]], Sequence[float]]
+"""The cosine similarity of each of some texts to an original."""
+
+
+def whole_word(word: str) -> re.Pattern[str]:
+    """Matches the word or phrase in any letter case, but not inside a longer word."""
+    return re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """A run's limits. All are inclusive."""
+
+    max_edits: int | None = None
+    max_changed: float | None = None
+    protected: tuple[re.Pattern[str], ...] = ()
+    min_similarity: float | None = None
+    similarity: Similarity | None = None
+    language: Language = ENGLISH
+
+    def on(self, text: str) -> "Limits":
+        """These limits as they fall on one text."""
+        most = len(text) if self.max_edits is None else self.max_edits
+        if self.max_changed is not None:
+            # The nudge keeps 0.29 * 100 from rounding down to 28.
+            most = min(most, int(self.max_changed * self.language.count_words(text) + 1e-9))
+        limited = (self.max_edits, self.max_changed, self.min_similarity) != (None,) * 3
+        mask = bytearray(2 * len(text) + 1 if self.protected else 0)
+        for pattern in self.protected:
+            for start, end in (match.span() for match in pattern.finditer(text) if match[0]):
+                mask[2 * start + 1 : 2 * end] = b"\x01" * (2 * (end - start) - 1)
+        return Limits(self, text, most, bytes(mask) if any(mask) else b"", any(mask) or limited)
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """The constraints on one text."""
+
+    constraints: Constraints
+    text: str
+    max_edits: int
+    protected: bytes
+    """A byte for each gap and each character in turn, 1 where protected. Empty if none is."""
+    binding: bool
+    """False if there is nothing to check."""
+
+    def touches_protected(self, start: int, end: int, new: str = "") -> bool:
+        """An insertion does if it falls inside a protected span, or runs on into its letters."""
+        if start < end:
+            return self.protected.find(1, 2 * start + 1, 2 * end) >= 0
+        joins_left = (self.text[start - 1 : start] + new[:1]).isalnum() and new and start
+        joins_right = (new[-1:] + self.text[end : end + 1]).isalnum() and new
+        return (
+            self.protected.find(1, 2 * start - bool(joins_left), 2 * end + 1 + bool(joins_right))
+            >= 0
+        )
+
+    def size(self, edits: Edits) -> int:
+        return sum([edit.size or self.constraints.language.size_of(edit) for edit in edits])
+
+    def permitted(self, options: Sequence[Edit]) -> Edits:
+        """The options that leave protected spans alone, and are not too large by themselves."""
+        fitting = (edit for edit in options if edit.size <= self.max_edits)
+        return tuple(e for e in fitting if not self.touches_protected(e.start, e.end, e.new))
+
+    def allow(self, edit_sets: Sequence[Edits]) -> list[bool]:
+        """For each edit set, whether its final text meets every constraint."""
+        if not self.binding:
+            return [0 < len(edits) <= self.max_edits for edits in edit_sets]
+        allowed = [
+            0 < self.size(edits) <= self.max_edits
+            and len(self.permitted(edits)) == len(edits)
+            and not any(a.overlaps(b) for a, b in pairwise(sorted(edits)))
+            for edits in edit_sets
+        ]
+        least, similarity = self.constraints.min_similarity, self.constraints.similarity
+        if least is not None and similarity is not None and any(allowed):
+            rows = [row for row, ok in enumerate(allowed) if ok]
+            found = similarity(self.text, [render(self.text, edit_sets[row]) for row in rows])
+            for row, value in zip(rows, found, strict=True):
+                allowed[row] = value >= least
+        return allowed

@@ -1,0 +1,1 @@
+"""Whether an edited text still says what the original said."""

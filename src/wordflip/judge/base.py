@@ -1,0 +1,17 @@
+"""What the engine asks of a judge."""
+
+from typing import NamedTuple, Protocol
+
+from wordflip.core.text import Edits
+
+
+class Ruling(NamedTuple):
+    score: float
+    """From 0 to 1: how sure it is that the edited text still says the same."""
+    accepted: bool
+    reason: str
+
+
+class Judge(Protocol):
+    def review(self, text: str, edits: Edits) -> Ruling:
+        """The same text and edits must always get the same ruling."""

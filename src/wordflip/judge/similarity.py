@@ -1,0 +1,47 @@
+"""Sentence similarity, as the paper measures it: the cosine of two sentence embeddings."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from wordflip.core.errors import InputError, describe, needs_extra
+
+
+@lru_cache(maxsize=1)
+def _load_encoder(model: str, device: str | None) -> Any:
+    """Kept for the process, since a study asks for it once for each of its runs."""
+    with needs_extra("hf", "Sentence similarity"):
+        from sentence_transformers import SentenceTransformer
+
+        from wordflip.neural.onednn import use_onednn
+        from wordflip.neural.quiet import quietly
+    try:
+        with quietly():
+            encoder = SentenceTransformer(model, device=device)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The sentence encoder '{model}' did not load. Check --similarity-model and "
+            f"your connection. {describe(error)}"
+        ) from error
+    if encoder.device.type == "cpu":
+        use_onednn(encoder)
+    return encoder
+
+
+class SentenceSimilarity:
+    def __init__(self, model: str, device: str | None = None) -> None:
+        self._encoder = _load_encoder(model, device)
+        self._original = lru_cache(maxsize=1024)(lambda text: self._embed([text])[0])
+
+    def __call__(self, original: str, texts: Sequence[str]) -> list[float]:
+        # Rounded, so that the last bits of float32 do not decide an inclusive limit.
+        cosines: list[float] = (self._embed(texts) @ self._original(original)).round(5).tolist()
+        return cosines
+
+    def _embed(self, texts: Sequence[str]) -> np.ndarray:
+        vectors = self._encoder.encode(
+            list(texts), normalize_embeddings=True, show_progress_bar=False
+        )
+        return np.asarray(vectors, dtype=np.float64)

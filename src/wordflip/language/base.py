@@ -1,0 +1,82 @@
+"""What holds for any language. One with rules of its own overrides what differs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from wordflip.core.text import Edit, Edits
+from wordflip.language.tokens import IDEOGRAPHS, Token, scan
+
+PHRASE = 3
+"""A word may become a phrase of this many words, as in "call it off", and count once."""
+
+# Scripts without spaces are counted in runs of a typical word's length.
+_THAI = r"\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = re.compile(f"[{IDEOGRAPHS}{_THAI}]")
+_COUNTED = re.compile(
+    rf"[{IDEOGRAPHS}]{{1,2}}|[{_THAI}]{{1,5}}|[^\s{IDEOGRAPHS}{_THAI}、。，！？]+"
+)
+
+
+def split_words(text: str) -> list[str]:
+    return text.split() if text.isascii() or not _UNSPACED.search(text) else _COUNTED.findall(text)
+
+
+def cased_like(old: str, new: str) -> str:
+    """`new` in capitals, or with a capital, if `old` is so."""
+    if old.isupper() and len(old) > 1:
+        return new.upper()
+    return new[:1].upper() + new[1:] if old[0].isupper() and old != "I" else new
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    word: re.Pattern[str] = re.compile(r"[^\d_\\&]+")
+    """Which tokens are its words."""
+    protected: frozenset[str] = frozenset()
+    """Words that are never edited, in lower case."""
+
+    def tokens(self, text: str) -> Iterator[Token]:
+        return scan(text, self.word)
+
+    def editable_words(self, text: str) -> list[tuple[int, int]]:
+        words = (token for token in self.tokens(text) if token.kind == "word")
+        return [(w.start, w.end) for w in words if w.text.lower() not in self.protected]
+
+    def count_words(self, text: str) -> int:
+        """The length that shares and bins are measured against."""
+        return len(split_words(text))
+
+    def sentence_starts(self, text: str) -> list[int]:
+        from sentencex import get_sentence_boundaries
+
+        # The splitter refuses lone surrogates; '?' stands in for each, keeping the offsets.
+        sentences = get_sentence_boundaries(self.code, text.encode(errors="replace").decode())
+        return [sentence["start_index"] for sentence in sentences]
+
+    def size_of(self, edit: Edit) -> int:
+        """The words that an edit really changes, adds or drops. A repair is not one of them."""
+        old, new = split_words(edit.old), split_words(edit.new)
+        if len(old) < 2 and len(new) < 2:
+            return 1
+        matcher = SequenceMatcher(None, self.unrepaired(old), self.unrepaired(new))
+        changes = [(b - a, d - c) for how, a, b, c, d in matcher.get_opcodes() if how != "equal"]
+        return max(1, sum(max(out, put - (PHRASE - 1) * bool(out)) for out, put in changes))
+
+    def unrepaired(self, words: list[str]) -> list[str]:
+        """The words, with the forms that a repair chooses between made one."""
+        return words
+
+    def is_opposite(self, old: str, new: str) -> bool:
+        return False
+
+    def replacements(self, text: str, start: int, end: int, words: Iterable[str]) -> Edits:
+        """An edit for each word, in the old word's case, with any repair that it calls for."""
+        old = text[start:end]
+        cased = dict.fromkeys(cased_like(old, word) for word in words)
+        return tuple(self.repaired(text, Edit(start, end, old, new)) for new in cased if new != old)
+
+    def repaired(self, text: str, edit: Edit) -> Edit:
+        return edit

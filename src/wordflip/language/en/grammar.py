@@ -1,0 +1,89 @@
+"""English: its words, its negations and antonyms, and the repair of a/an."""
+
+import re
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from wordflip.core.text import Edit
+from wordflip.language.base import Language
+from wordflip.language.en.lexicon import PARTS_OF_SPEECH, Synset, lexicon
+
+_NEGATIONS = """not no never none nothing nobody noone no-one nowhere neither nor non without
+    hardly barely scarcely cannot cant dont doesnt didnt isnt arent wasnt werent wont
+    wouldnt couldnt shouldnt hasnt havent hadnt aint mustnt neednt nope"""
+NEGATIONS = frozenset(_NEGATIONS.split())
+
+_ARTICLE = re.compile(r"""(?<![^\s"“(>])(an?)(\s{1,3}["'“‘(*_]?)\Z""", re.IGNORECASE)
+_LABELLED_A = re.compile(r"""[^\s.!?:;"“(>]\s+\Z""")
+_VOWEL_SOUND = re.compile(
+    r"(?!e[uw]|onc?e\b|u[bfklrstv][aeiou]|uni(?![dmn])|unanim|unidir|ukr)[aeiou]"
+    r"|heir|honest|honou?r|hour|8|1[18]\b",
+    re.IGNORECASE,
+)
+
+
+@cache
+def stopwords() -> frozenset[str]:
+    listed = files("wordflip.language.en").joinpath("data/stopwords.txt").read_text("utf-8")
+    return NEGATIONS.union(listed.split())
+
+
+class English(Language):
+    def unrepaired(self, words: list[str]) -> list[str]:
+        return ["a" if word.lower() in ("a", "an") else word for word in words]
+
+    def is_opposite(self, old: str, new: str) -> bool:
+        """Whether `new` is a negation, or WordNet opposes the two in any of their forms."""
+        old, new = old.lower(), new.lower()
+        if new in NEGATIONS or new.endswith(("n't", "n’t")):
+            return True
+        return not _poles(old)[1].isdisjoint(_poles(new)[0])
+
+    def repaired(self, text: str, edit: Edit) -> Edit:
+        """It reaches back to mend a/an if need be."""
+        start, end, old, new = edit
+        article = _article_before(text, start)
+        if article is None or bool(_VOWEL_SOUND.match(new)) == (len(article[1]) == 2):
+            return edit
+        mended = article[1][0]
+        if len(article[1]) == 1:
+            mended += "N" if mended == "A" and old.isupper() else "n"
+        new = mended + article[2] + new
+        return Edit(article.start(), end, article[0] + old, new, edit.family, edit.kind, edit.size)
+
+
+ENGLISH = English("en", re.compile(r"[A-Za-z]{2,}|[AaI]|[A-Za-z]+(?:-[A-Za-z]+)+"), NEGATIONS)
+"""A compound such as "well-worn" is one word. Contractions, possessives, and anything with a digit,
+an accent or another script are not words to edit."""
+
+
+def _article_before(text: str, start: int) -> re.Match[str] | None:
+    article = _ARTICLE.search(text, max(0, start - 6), start)
+    if article is None or article[1] != "A" or text[start : start + 2].isupper():
+        return article
+    # Within a sentence a capital A is a label, as in "vitamin A helps".
+    at = article.start()
+    return None if _LABELLED_A.search(text, max(0, at - 4), at) else article
+
+
+_Senses = frozenset[tuple[str, int]]
+
+
+@lru_cache(maxsize=20_000)
+def _poles(word: str) -> tuple[_Senses, _Senses]:
+    """The senses that a word stands with, and their antonyms.
+
+    WordNet gives antonyms only to the head of a cluster of adjectives: "dreadful" is opposed to
+    "good" by way of "bad".
+    """
+    known = lexicon()
+    own: list[Synset] = []
+    for pos in PARTS_OF_SPEECH:
+        for form in known.base_forms(word, pos):
+            for synset, _ in known.senses(form, pos):
+                own += [synset] if known.related(synset, "!") else known.related(synset, "&")
+    opposed = [antonym for synset in own for antonym in known.related(synset, "!")]
+    return (
+        frozenset((synset.pos, synset.number) for synset in own),
+        frozenset((synset.pos, synset.number) for synset in opposed),
+    )

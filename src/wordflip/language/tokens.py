@@ -1,0 +1,66 @@
+"""Finds the words in real text, and steps round all that only looks like one."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+IDEOGRAPHS = r"\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+"""Chinese characters and kana, which are written without spaces."""
+
+# Combining marks, joiners and the soft hyphen belong to their word, though \w leaves them out.
+_LETTER = (
+    r"[\w\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f\u00ad\u200b-\u200d]"
+)
+_PIECE = rf"(?:{_LETTER}|\\u[0-9a-fA-F]{{4}}|\\x[0-9a-fA-F]{{2}}|&[a-zA-Z](?:acute|grave|uml);)+"
+_APOSTROPHE = r"(?:\\?['’‘ʼ´`]|&apos;|&rsquo;|[& ]?\#(?:0?39|x27|8217);)"
+
+# Every repeat that could fail late is bounded, so that no text makes the scan quadratic.
+_SCANNER = re.compile(
+    rf"""
+    (?P<markup>
+        <(?P<raw>script|style|code|pre)\b(?s:.){{0,2000}}?</(?P=raw)>
+      | <!--(?s:.){{0,2000}}?-->
+      | <[/!?]?[a-zA-Z][^<>]{{0,2000}}>
+      | &lt;/?[a-zA-Z].{{0,500}}?&gt;
+      | ```(?s:.){{0,2000}}?```
+      | \[/?(?:[biu]|url|img|quote|spoiler|code|color|size)(?:=[^\]]{{0,500}})?\]
+      | \]\([^\s()]{{1,2000}}\)
+      | \\[nrt](?![a-z])
+    )
+  | (?P<other>
+        (?:[a-zA-Z]{{2,12}}://|www\.|mailto:)[^\s<>"]+
+      | [\w.+-]{{1,64}}@\w[\w.-]*
+      | \w[\w-]{{0,63}}(?:\.[a-z0-9][\w-]*)+(?:[/?][^\s<>"]+)?
+      | (?<![\w/])~?/[\w.-]+/[\w./-]+
+      | (?<!`)`[^`\n]{{1,200}}`(?!\w)
+      | \{{+\ ?[\w.]+\ ?\}}+ | \[[A-Z_]+\] | (?<!\w):[a-z_]+:
+      | &\#?\w{{1,10}}; | \#\d+; | (?:quot|amp|nbsp|lt|gt);
+      | (?:[@\#$%]|\\(?![ux][0-9a-fA-F]{{2}})){_PIECE}
+      | \w{{1,20}}\*+\w+
+      | (?i:[a-z]{{2,6}}\ n['’]t|['’](?:s|ll|re|ve|d|m))\b
+    )
+  | (?P<word>[{IDEOGRAPHS}]|{_PIECE}(?:(?:[-‐‑]|{_APOSTROPHE}){_PIECE})*)
+  | (?P<mark>\S)
+    """,
+    re.VERBOSE,
+)
+
+Kind = Literal["word", "other", "mark", "markup"]
+
+
+class Token(NamedTuple):
+    """`other` stands where a word could: a number, a URL, a word of another language."""
+
+    start: int
+    end: int
+    text: str
+    kind: Kind
+
+
+def scan(text: str, is_word: re.Pattern[str]) -> Iterator[Token]:
+    """All of the text but its white space, in order."""
+    for match in _SCANNER.finditer(text):
+        kind: Kind = match.lastgroup  # type: ignore[assignment]
+        if kind == "word" and not is_word.fullmatch(match[0]):
+            kind = "other"
+        yield Token(match.start(), match.end(), match[0], kind)

@@ -1,0 +1,1 @@
+"""What every part that loads a torch model shares."""

@@ -1,0 +1,1 @@
+"""A run's saved flips, tried on the same model or on another."""

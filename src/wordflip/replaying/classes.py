@@ -1,0 +1,57 @@
+"""Matches a run's classes to those of the model that its flips are replayed on."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from wordflip.core.errors import InputError
+from wordflip.core.names import OTHER
+from wordflip.core.options import split_names
+from wordflip.data.labels import class_index
+from wordflip.store.run import StoredRun
+
+
+def real_classes(classes: Sequence[str]) -> list[str]:
+    return [name for name in classes if name != OTHER]
+
+
+def match_classes(
+    run: StoredRun, classes: Sequence[str], label_map: str | None
+) -> tuple[dict[int, int], bool]:
+    """The new index of each class that the flips involve, and whether position alone decided."""
+    old, new = real_classes(run.manifest.model.classes), real_classes(classes)
+    found = {}
+    for item in split_names(label_map) if label_map else ():
+        left, _, right = item.partition("=")
+        source = class_index(left, old, "In --label-map, a class of the attacked model")
+        found[source] = class_index(right, new, f"In --label-map, the class for '{left}'")
+    wanted = {at: name for at, name in _involved(run).items() if at not in found}
+    if not wanted:
+        return found, False
+    # Classes numbered 0, 1 are no match for classes named 1, 2, although both have a "1".
+    numbers = _numbered(old) and set(wanted.values()) <= set(old)
+    if not _numbered(new) and (not numbers or set(old) == set(new)):
+        with suppress(InputError):
+            return found | {at: class_index(name, new, "") for at, name in wanted.items()}, False
+    if not found and len(old) == len(new) and (_numbered(old) or _numbered(new)):
+        return {at: at for at in wanted}, True
+    raise InputError(
+        f"The run's classes are {', '.join(old)}, and this model's are {', '.join(new)}. "
+        f"Say which is which with --label-map, as in {old[0]}={new[0]}, for every class."
+    )
+
+
+def _involved(run: StoredRun) -> dict[int, str]:
+    """The classes that the goal and the flips refer to, each with the best name known for it."""
+    settings, classes = run.manifest.settings, run.manifest.model.classes
+    goals = (settings.get("goal_label"), settings.get("target"))
+    names = {at: classes[at] for at in (run.class_index(g) for g in goals if g is not None)}
+    unnamed = _numbered(real_classes(classes))
+    for flip in run.results if settings.get("goal_label") is None else ():
+        if flip.flipped and flip.label is not None:
+            given = flip.given_label  # the data may name what the model does not
+            names[flip.label] = given if unnamed and isinstance(given, str) else classes[flip.label]
+    return names
+
+
+def _numbered(classes: Sequence[str]) -> bool:
+    return all(name.casefold() in (str(at), f"label_{at}") for at, name in enumerate(classes))

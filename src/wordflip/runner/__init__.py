@@ -1,0 +1,1 @@
+"""Plans a job, drives the engine and writes the store."""

@@ -1,0 +1,1 @@
+"""Whole engines in Ray workers, with the driver alone writing."""

@@ -1,0 +1,117 @@
+"""All that defines a run, and the parts built from it."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from wordflip.core.errors import InputError
+from wordflip.core.identity import object_digest
+from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, Transport, split_options
+from wordflip.core.plugins import file_digest, is_reference, reference_digest
+from wordflip.data.dataset import Dataset
+from wordflip.data.load import load_data
+from wordflip.engine.attempt import Rules
+from wordflip.engine.limits import Constraints, whole_word
+from wordflip.judge.similarity import SentenceSimilarity
+from wordflip.language.choice import language_named
+from wordflip.runner.parts import build_candidates, sources_in, with_defaults
+from wordflip.store.manifest import DataInfo, Manifest, ModelInfo
+from wordflip.store.memory import MEMORY
+from wordflip.victims.base import VictimInfo
+
+_LIBRARIES = ("wordflip", "numpy", "scipy", "sentencex", "torch", "transformers")
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Dataset
+    model: Any
+    """A `--model` value or a Python object: what a worker needs to load the victim itself."""
+    data_options: DataOptions
+    model_options: ModelOptions
+    attack: AttackOptions
+    transport: Transport
+
+    @classmethod
+    def of(cls, data: Any, model: Any, options: Mapping[str, Any]) -> "Job":
+        """Check keyword options and read the data."""
+        groups = split_options(options, DataOptions, ModelOptions, AttackOptions, Transport)
+        data_options, model_options, attack, transport = groups
+        attack = with_defaults(attack)
+        if attack.target is not None and attack.goal_label is not None:
+            raise InputError("Give --target or --goal-label, not both.")
+        if not 0 < attack.cutoff < 1:
+            raise InputError("--cutoff must be above 0 and below 1.")
+        dataset = load_data(data, data_options, attack.seed)
+        return cls(dataset, model, data_options, model_options, attack, transport)
+
+    def rules(self, keep_trials: bool) -> Rules:
+        attack, device = self.attack, self.model_options.device
+        protected = [whole_word(word.strip()) for word in attack.protect]
+        for pattern in attack.protect_pattern:
+            try:
+                protected.append(re.compile(pattern))
+            except re.error as error:
+                raise InputError(
+                    f"--protect-pattern '{pattern}' is not a regular expression: {error}."
+                ) from None
+        candidates = build_candidates(attack, device)
+        similarity = None
+        if attack.similarity or attack.min_similarity is not None:
+            similarity = SentenceSimilarity(attack.similarity_model, device)
+        constraints = Constraints(
+            attack.max_edits,
+            attack.max_changed,
+            tuple(protected),
+            attack.min_similarity,
+            similarity,
+            language_named(attack.language or "en"),
+        )
+        return Rules(
+            candidates, constraints, attack.max_queries, attack.seed, similarity, keep_trials
+        )
+
+    def manifest(self, victim: VictimInfo) -> Manifest:
+        settings = (
+            self.attack.identity() | self.model_options.identity() | self.data_options.identity()
+        )
+        versions = {}
+        for library in _LIBRARIES:
+            with suppress(PackageNotFoundError):
+                versions[library] = version(library)
+        return Manifest(
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            data=DataInfo(name=self.data.name, hash=self.data.digest()),
+            model=ModelInfo(
+                name=victim.name, fingerprint=victim.fingerprint, max_length=victim.max_length
+            ),
+            settings=settings,
+            files=self.part_digests(),
+            versions=versions,
+            planned_ids=[example.id for example in self.data.examples],
+        )
+
+    def part_digests(self) -> dict[str, str]:
+        """For each option that names files or is an object, what they hold."""
+        digests = {}
+        for name in ("search", "candidates", "bins", "vectors", "memory"):
+            value = getattr(self.attack, name)
+            parts = sources_in(value) if name == "candidates" else [value]
+            found = [None if part is None else _digest(part, name) for part in parts]
+            if any(found):
+                digests[name] = ",".join(d or p for d, p in zip(found, parts, strict=True))
+        return digests
+
+
+def _digest(part: object, option: str) -> str | None:
+    if not isinstance(part, str):
+        return object_digest(part)
+    if is_reference(part):
+        return reference_digest(part)
+    path = Path(part, MEMORY) if option == "memory" and Path(part).is_dir() else Path(part)
+    return file_digest(path) if path.is_file() else None

@@ -1,0 +1,85 @@
+"""A run's first step: score every original text, and settle how to read the model's output.
+
+Doing this before any attack means that a wrong label map or a broken model costs one query
+per example and no more.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from wordflip.core.errors import InputError
+from wordflip.core.goals import Aim
+from wordflip.core.results import Result
+from wordflip.data.labels import class_index, resolve_labels, resolve_presence
+from wordflip.engine.attempt import Task, bare_result
+from wordflip.engine.cache import worth_keeping
+from wordflip.engine.gateway import Gateway
+from wordflip.runner.job import Job
+from wordflip.store.folder import ORIGINALS, RunFolder
+from wordflip.store.journal import read_journal
+from wordflip.victims.base import VictimInfo
+from wordflip.victims.reading import settle_reader
+from wordflip.victims.rows import stored_row
+from wordflip.victims.scores import Failure, Row, ScoreReader
+
+
+@dataclass(frozen=True)
+class Originals:
+    reader: ScoreReader
+    tasks: list[Task]
+    unscored: list[Result]
+    """Examples that end here: the model failed on them, or their text is empty."""
+
+
+def score_originals(
+    job: Job, gateway: Gateway, folder: RunFolder, on_progress: Callable[[int], None]
+) -> Originals:
+    rows: dict[int, Row | Failure] = dict(read_journal(folder.path / ORIGINALS, _decode))
+    journal = folder.journal(ORIGINALS)
+    pending = [e for e in job.data.examples if e.id not in rows and e.text.strip()]
+    step = max(64, gateway.width)
+    for at in range(0, len(pending), step):
+        batch = pending[at : at + step]
+        answers = gateway.rows([example.model_input(example.text) for example in batch])
+        for example, row in zip(batch, answers, strict=True):
+            rows[example.id] = row
+            if worth_keeping(row):
+                journal.append(json.dumps({"id": example.id, "output": row}))
+        if at == 0 and len(pending) > step and not job.model_options.labels_only:
+            _settle(job, gateway.victim.info, rows)  # so that bad labels are named at once
+        on_progress(len(rows))
+    return _settle(job, gateway.victim.info, rows)
+
+
+def _decode(record: Any) -> tuple[int, Row]:
+    return int(record["id"]), stored_row(record["output"])
+
+
+def _settle(job: Job, info: VictimInfo, rows: dict[int, Row | Failure]) -> Originals:
+    if not rows:
+        raise InputError("Every text is empty, so there is nothing to attack. Check --text-column.")
+    seen = {str(e.label) for e in job.data.examples if e.label is not None}
+    by_threshold = job.attack.goal_label is not None
+    reader = settle_reader(list(rows.values()), info, job.model_options, by_threshold, seen)
+    scores = dict(zip(rows, reader.read(list(rows.values())), strict=True))
+    attack, label_map = job.attack, job.data_options.label_map
+    aim = Aim.of(vars(attack), lambda name, flag: class_index(name, reader.classes, flag))
+    if aim.column is None:
+        labels = resolve_labels(job.data, reader.classes, label_map)
+    else:
+        labels = resolve_presence(job.data, reader.classes, aim.column, label_map)
+    tasks, unscored = [], []
+    for example, label in zip(job.data.examples, labels, strict=True):
+        before = scores.get(example.id)
+        if before is None:
+            note = "The text is empty, so it was not sent."
+            unscored.append(bare_result(example, "nothing_to_edit", label=label, note=note))
+        elif isinstance(before, Failure):
+            unscored.append(bare_result(example, "error", label=label, note=before.reason))
+        else:
+            # An unlabelled text is attacked against the model's own answer.
+            truth = aim.goal(0).answer(before) if label is None else label
+            tasks.append(Task(example, truth, before, aim.goal(truth)))
+    return Originals(reader, tasks, unscored)

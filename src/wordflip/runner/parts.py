@@ -1,0 +1,140 @@
+"""Turns options into the typed parts that the layers below take."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from inspect import signature
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from wordflip.candidates.base import CandidateSource
+from wordflip.candidates.combined import Combined
+from wordflip.candidates.listed import ListedSource
+from wordflip.candidates.own import own_source
+from wordflip.candidates.published.vectors import read_vectors
+from wordflip.candidates.synonym_file import read_synonyms
+from wordflip.core.errors import InputError
+from wordflip.core.options import AttackOptions, flag_name, split_names
+from wordflip.core.plugins import is_reference, load_reference
+from wordflip.core.requests import Search
+from wordflip.language.choice import language_named
+from wordflip.runner.registry import RECIPES, SEARCHES, SELECTORS, SOURCES
+from wordflip.search.learner import Learner
+from wordflip.search.replace import SelectAndReplace
+from wordflip.store.bins import load_bins
+from wordflip.store.memory import read_memory
+
+SEARCH_SETTINGS = ("branches", "threshold", "bins", "effort", "learn", "memory", "max_tried")
+SOURCE_SETTINGS = ("mlm_model", "vectors")
+"""Options that only some parts read."""
+
+
+def with_defaults(options: AttackOptions) -> AttackOptions:
+    """Fill in what the user left open: from the recipe if there is one."""
+    recipe = options.recipe
+    if recipe is not None and recipe not in RECIPES:
+        raise InputError(f"There is no recipe '{recipe}'. Choose from: {', '.join(RECIPES)}.")
+    defaults = {"search": recipe or "learned", "candidates": recipe or "natural"}
+    defaults |= RECIPES[recipe] if recipe else {}
+    filled: dict[str, Any] = {k: v for k, v in defaults.items() if getattr(options, k) is None}
+    if recipe and options.min_similarity == 0:
+        filled["min_similarity"] = None  # lifts the recipe's limit, and the encoder's cost with it
+    return replace(options, **filled)
+
+
+def settings_of(name: object, entries: dict[str, str]) -> set[str]:
+    """The options that a part reads. A user's own reads none."""
+    if not isinstance(name, str) or name not in entries:
+        return set()
+    own = set(signature(resolve_name(entries[name])).parameters)
+    return own | {"max_tried"} if entries[name] in SELECTORS.values() else own
+
+
+def ignored_options(options: AttackOptions) -> list[str]:
+    """A warning for each option that is set, and that no chosen part reads."""
+    read = settings_of(options.search, SEARCHES)
+    read = read.union(*(settings_of(each, SOURCES) for each in sources_in(options.candidates)))
+    return [
+        f"{flag_name(name)} is ignored: this {part} has no use for it."
+        for part, names in (("search", SEARCH_SETTINGS), ("source of candidates", SOURCE_SETTINGS))
+        for name in names
+        if name not in read and getattr(options, name) != getattr(AttackOptions, name)
+    ]
+
+
+def build_search(options: AttackOptions, labels_only: bool = False) -> Search | Learner:
+    name = options.search
+    if isinstance(name, str) and is_reference(name):
+        name = load_reference(name)
+    if callable(name):
+        search: Search = name
+        return search
+    if not isinstance(name, str) or name not in SEARCHES:
+        raise InputError(f"There is no search '{name}'. Choose from: {', '.join(SEARCHES)}.")
+    reads = settings_of(name, SEARCHES)
+    if labels_only and "labels_only" not in reads:
+        raise InputError(
+            f"--search {name} ranks words and candidates by class scores, and a labels-only "
+            "model gives none. Use --search learned."
+        )
+    if options.memory is not None and "memory" not in reads:
+        raise InputError(f"--search {name} has no memory. Use --search learned with --memory.")
+    built: Search = _build(SEARCHES[name], options, labels_only=labels_only)
+    # A selector put into a recipe replaces the ranking only: the recipe's rule for keeping stays.
+    if name in SELECTORS:
+        return SelectAndReplace(built, options.max_tried, options.recipe is not None)  # type: ignore[arg-type]
+    return built
+
+
+def sources_in(candidates: Any) -> list[Any]:
+    """The items of `a,b` or of a list. A file's name may hold a comma itself."""
+    if not isinstance(candidates, str):
+        return list(candidates) if isinstance(candidates, list | tuple) else [candidates]
+    file = candidates.rpartition(":")[0] if is_reference(candidates) else candidates
+    return [candidates] if _is_file(file) else list(dict.fromkeys(split_names(candidates)))
+
+
+def _is_file(name: str) -> bool:
+    return os.path.isfile(name)  # noqa: PTH113  (a Path raises on a name that is too long)
+
+
+def build_candidates(options: AttackOptions, device: str | None = None) -> Combined:
+    sources = [_source(each, options, device) for each in sources_in(options.candidates)]
+    return Combined(sources, language_named(options.language or "en"))
+
+
+def _source(wanted: Any, options: AttackOptions, device: str | None) -> tuple[str, CandidateSource]:
+    """With the name of its family."""
+    most, language = options.max_candidates, options.language and language_named(options.language)
+    if not isinstance(wanted, str):
+        name = getattr(wanted, "__name__", type(wanted).__name__)
+        return name, own_source(wanted, most, language or None)
+    if wanted in SOURCES:
+        return wanted, _build(SOURCES[wanted], options, device)
+    if is_reference(wanted):
+        return wanted.rpartition(":")[2], own_source(load_reference(wanted), most, language or None)
+    if _is_file(wanted):
+        return Path(wanted).stem, ListedSource(read_synonyms(Path(wanted)), most, language or None)
+    raise InputError(
+        f"--candidates '{wanted}' is neither a source nor a file. Choose from: "
+        f"{', '.join(SOURCES)}, a synonym file, or file.py:name."
+    )
+
+
+def _build(entry: str, options: AttackOptions, device: str | None = None, **known: Any) -> Any:
+    """An option that is unset leaves the entry's own default."""
+    loaders: dict[str, Callable[[str], object]] = {
+        "bins": load_bins,
+        "memory": read_memory,
+        "vectors": read_vectors,
+        "language": language_named,
+        "mlm_model": lambda name: resolve_name("wordflip.candidates.masked_lm:load_masked_lm")(
+            name, device
+        ),
+    }
+    make, settings = resolve_name(entry), {}
+    for name in signature(make).parameters:
+        if (value := known.get(name, getattr(options, name, None))) is not None:
+            settings[name] = loaders[name](value) if name in loaders else value
+    return make(**settings)

@@ -1,0 +1,52 @@
+"""Every search, source and recipe by name.
+
+An entry names a function or class whose parameters are its settings: each is filled from the option
+of that name. An entry is imported only when it is wanted.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+SELECTORS = {
+    "greedy": "wordflip.search.paper:greedy",
+    "binary": "wordflip.search.paper:binary",
+    "nary": "wordflip.search.paper:nary",
+    "hybrid": "wordflip.search.paper:hybrid",
+    "sentence": "wordflip.search.paper:sentence",
+    "dynamic": "wordflip.search.paper:dynamic",
+    "dynamic-hybrid": "wordflip.search.paper:dynamic_hybrid",
+    "random": "wordflip.search.paper:random",
+}
+"""The searches that are the paper's loop round a way of choosing words."""
+
+SEARCHES = {
+    "learned": "wordflip.search.learned:learned",
+    **SELECTORS,
+    "pwws": "wordflip.search.published:pwws",
+    "clare": "wordflip.search.published:clare",
+    "textfooler": "wordflip.search.published:by_deletion",
+    "bert-attack": "wordflip.search.published:by_unknown",
+    "deepwordbug": "wordflip.search.published:by_unknown",
+}
+
+SOURCES = {
+    "natural": "wordflip.candidates.natural:NaturalSource",
+    "wordnet": "wordflip.candidates.wordnet:WordNetSource",
+    "mlm": "wordflip.candidates.contextual:MaskedSource",
+    "natural-mlm": "wordflip.candidates.contextual:RankedNaturalSource",
+    "typos": "wordflip.candidates.typos:TypoSource",
+    "pwws": "wordflip.candidates.published.pwws:SingleWordLemmas",
+    "clare": "wordflip.candidates.published.clare:ReplaceInsertMerge",
+    "textfooler": "wordflip.candidates.published.textfooler:NearestWords",
+    "bert-attack": "wordflip.candidates.published.bert_attack:PredictedInPlace",
+    "deepwordbug": "wordflip.candidates.published.deepwordbug:LetterSlips",
+}
+
+RECIPES: Mapping[str, Mapping[str, Any]] = {
+    "pwws": {},
+    "clare": {"min_similarity": 0.7},
+    "textfooler": {"min_similarity": 0.7},
+    "bert-attack": {"max_changed": 0.4},
+    "deepwordbug": {"max_edits": 30},
+}
+"""The options that each published attack sets. Its search and source go by its own name."""

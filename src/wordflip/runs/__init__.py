@@ -1,1 +1,0 @@
-"""A run: its folder on disk, and the runner that fills it."""

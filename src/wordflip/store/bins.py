@@ -1,0 +1,65 @@
+"""The bins file that `wordflip calibrate` writes and `--bins` reads."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from wordflip.core.errors import InputError
+from wordflip.core.writing import write_atomically
+from wordflip.search.bins import GREEDY, PAPER_BINS, Bin, Bins
+
+FORMAT_VERSION = 1
+
+
+class _StoredBin(BaseModel):
+    lower: FiniteFloat
+    upper: FiniteFloat | None
+    branches: Annotated[int, Field(ge=2)] | Literal["greedy"]
+
+
+class _StoredBins(BaseModel):
+    format_version: int = FORMAT_VERSION
+    bins: list[_StoredBin] = Field(min_length=1)
+
+
+def save_bins(path: Path, bins: Bins, calibration: Mapping[str, object]) -> None:
+    """`calibration` says how they were learnt. It is for people, and is never read back."""
+    rows = [
+        {"lower": b.lower, "upper": b.upper, "branches": b.branches or "greedy"} for b in bins.bins
+    ]
+    stored = {"format_version": FORMAT_VERSION, "bins": rows, "calibration": calibration}
+    write_atomically(path, json.dumps(stored, indent=2).encode() + b"\n")
+
+
+def load_bins(name: str) -> Bins:
+    """One of the paper's sets of bins, or a file."""
+    path = Path(name)
+    if not path.is_file():
+        if (key := name.casefold().replace("-", "_")) in PAPER_BINS:
+            return PAPER_BINS[key]
+        raise InputError(
+            f"There are no bins '{name}'. Give a file from `wordflip calibrate`, or one of: "
+            f"{', '.join(PAPER_BINS)}."
+        )
+    try:
+        stored = _StoredBins.model_validate(json.loads(path.read_bytes()))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise _unusable(name, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except (OSError, ValueError) as error:
+        raise _unusable(name, str(error)) from None
+    if stored.format_version > FORMAT_VERSION:
+        raise InputError(f"{name} was written by a newer wordflip. Upgrade to read it.")
+    return Bins(
+        tuple(
+            Bin(b.lower, b.upper, GREEDY if b.branches == "greedy" else b.branches)
+            for b in stored.bins
+        )
+    )
+
+
+def _unusable(name: str, reason: str) -> InputError:
+    return InputError(f"{name} is not a bins file ({reason}). Make one with `wordflip calibrate`.")

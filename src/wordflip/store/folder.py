@@ -1,0 +1,106 @@
+"""A run folder opened for writing: one writer at a time, and only for the same run."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, flag_name
+from wordflip.core.writing import writing
+from wordflip.store.journal import RESULTS, TEXTS_SENT, Journal, read_results, read_texts_sent
+from wordflip.store.manifest import MANIFEST, Manifest
+from wordflip.store.memory import MEMORY
+
+LOCK = ".lock"
+ORIGINALS = "originals.jsonl"
+LESSONS = "lessons.jsonl"
+CACHE = "cache.sqlite"
+
+
+class RunFolder:
+    def __init__(self, path: Path, wanted: Manifest, stack: ExitStack) -> None:
+        self.path = path
+        self._stack = stack
+        self.manifest = self._reconcile(wanted) if (path / MANIFEST).exists() else wanted
+        self.manifest.texts_sent = read_texts_sent(path, self.manifest.texts_sent)
+        self.manifest.save(path)
+        self.results = self.journal(RESULTS)
+        with writing(path, RunStopped):
+            self._count = stack.enter_context((path / TEXTS_SENT).open("wb", buffering=0))
+        self.record_texts_sent(self.manifest.texts_sent)
+
+    def journal(self, name: str) -> Journal:
+        return self._stack.enter_context(closing(Journal(self.path / name)))
+
+    def record_texts_sent(self, count: int) -> None:
+        """Overwrites a fixed-width number in place: cheap enough to do before every call."""
+        with writing(self.path, RunStopped):
+            self._count.seek(0)
+            self._count.write(b"%20d\n" % count)
+
+    def _reconcile(self, wanted: Manifest) -> Manifest:
+        stored = Manifest.load(self.path)
+        results = read_results(self.path)
+        changes = _changes(stored, wanted)
+        if not changes:
+            return stored
+        fell_at_the_start = stored.state == "invalid" or not stored.model.classes
+        if not fell_at_the_start or any(result.queries > 1 for result in results):
+            raise InputError(
+                f"{self.path} holds a run with other settings: {'; '.join(changes)}. "
+                "Use the same settings to resume it, or another --out for a new run."
+            )
+        # No edit was tried, as after a wrong label map, so the corrected command may start over.
+        with writing(self.path):
+            for name in (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT):
+                (self.path / name).unlink(missing_ok=True)
+        return wanted
+
+
+def check_usable(path: Path) -> None:
+    """Refuse a folder that is neither empty nor a run of ours."""
+    if (path / MANIFEST).exists():
+        Manifest.load(path)
+        return
+    with writing(path):
+        names = {entry.name for entry in path.iterdir()} if path.exists() else set()
+    if others := sorted(names - {LOCK, MANIFEST + ".tmp"}):
+        raise InputError(
+            f"{path} is not a run folder and holds other files, such as {others[0]}. "
+            "Give --out a new or empty folder. Nothing was changed."
+        )
+
+
+@contextmanager
+def open_folder(path: Path, wanted: Manifest) -> Iterator[RunFolder]:
+    check_usable(path)
+    with ExitStack() as stack:
+        with writing(path):
+            path.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(path / LOCK, timeout=0))
+            except Timeout:
+                raise InputError(
+                    f"Another run is writing to {path}. Wait for it, or use another --out."
+                ) from None
+        yield RunFolder(path, wanted, stack)
+
+
+def _changes(stored: Manifest, wanted: Manifest) -> list[str]:
+    # An option newer than the folder counts as having had its default.
+    before = DataOptions().identity() | ModelOptions().identity() | AttackOptions().identity()
+    before |= stored.settings
+    changes = []
+    for name, now in wanted.settings.items():
+        if name in stored.files and name in wanted.files:
+            if wanted.files[name] not in (stored.files[name], stored.files_at_stop.get(name)):
+                changes.append(f"the content of {flag_name(name)} differs")
+        elif before[name] != now:
+            changes.append(f"{flag_name(name)} was {before[name]} and is now {now}")
+    if stored.model.fingerprint != wanted.model.fingerprint:
+        changes.append(f"the model differs from {stored.model.name} as it was then")
+    if stored.data.hash != wanted.data.hash:
+        changes.append(f"the rows differ from those read from {stored.data.name}")
+    return changes

@@ -1,0 +1,89 @@
+"""Append-only files of one JSON record a line, which survive a kill at any moment."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.results import Result
+from wordflip.core.text import Edit
+from wordflip.core.writing import writing
+
+T = TypeVar("T")
+
+RESULTS = "results.jsonl"
+TEXTS_SENT = "texts_sent"
+
+_RESULT = TypeAdapter(Result)
+_SPAN = TypeAdapter(tuple[int, int, str, str])
+
+
+def read_journal(path: Path, parse: Callable[[Any], T]) -> Iterator[T]:
+    """Every whole record. A last line with no newline was torn by a kill, and is dropped."""
+    try:
+        file = path.open("rb")
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    with file:
+        for number, line in enumerate(file, start=1):
+            if not line.endswith(b"\n") or line.isspace():
+                continue
+            try:
+                yield parse(json.loads(line))
+            except (ValueError, KeyError, TypeError, IndexError) as error:
+                raise InputError(
+                    f"Line {number} of {path} is damaged. Delete that line and resume the run, "
+                    "or restore the file from a copy. Nothing was changed."
+                ) from error
+
+
+def read_results(folder: Path) -> list[Result]:
+    """A run's results in id order. The last record for an id wins."""
+    latest = {r.id: r for r in read_journal(folder / RESULTS, _result)}
+    return [latest[key] for key in sorted(latest)]
+
+
+def _result(record: Any) -> Result:
+    known = {**record}
+    edits = known.pop("edits", ())
+    return replace(_RESULT.validate_python(known), edits=tuple(map(stored_edit, edits)))
+
+
+def stored_edit(record: Any) -> Edit:
+    span = _SPAN.validate_python([record[name] for name in Edit._fields])
+    return Edit(*span, record.get("family", ""), record.get("kind", ""), int(record.get("size", 1)))
+
+
+def read_texts_sent(folder: Path, default: int) -> int:
+    """The running count, which is ahead of the manifest's after a kill."""
+    try:
+        return max(default, int((folder / TEXTS_SENT).read_bytes()))
+    except (OSError, ValueError):
+        return default
+
+
+class Journal:
+    """Appends records, each handed to the operating system at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with writing(path, RunStopped):
+            self._file = path.open("a+b", buffering=0)
+            with path.open("rb") as lines:
+                whole = sum(len(line) for line in lines if line.endswith(b"\n"))
+            self._file.truncate(whole)
+
+    def append(self, record: str) -> None:
+        left = memoryview(record.encode() + b"\n")
+        with writing(self._path, RunStopped):
+            while left:
+                left = left[self._file.write(left) :]
+
+    def close(self) -> None:
+        self._file.close()

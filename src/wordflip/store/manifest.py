@@ -1,0 +1,83 @@
+"""`manifest.json`: what a run is, and how far it got. It never holds a secret."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.writing import write_atomically
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+class DataInfo(BaseModel):
+    name: str
+    hash: str
+
+
+class ModelInfo(BaseModel):
+    name: str
+    fingerprint: str
+    max_length: int | None = None
+    classes: tuple[str, ...] = ()
+    """Empty until the model has answered."""
+    output: str | None = None
+    """How its rows are read: a `wordflip.victims.scores.Kind`."""
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    state: Literal["incomplete", "complete", "invalid"] = "incomplete"
+    problems: list[str] = []
+    """Why the run is invalid."""
+    warnings: list[str] = []
+    stopped: str | None = None
+    """Why an incomplete run stopped, where that is known."""
+    created: str
+    data: DataInfo
+    model: ModelInfo
+    settings: dict[str, Any]
+    """Every option that can change a result."""
+    files: dict[str, str] = {}
+    """For each option that names a file or is an object, a hash of its content."""
+    files_at_stop: dict[str, str] = {}
+    """Of the objects that changed as they ran, as one with a cache of its own does."""
+    original_accuracy: float | None = None
+    """Over all planned examples: known before any is attacked."""
+    texts_sent: int = 0
+    seconds: float = 0.0
+    """Time spent attacking, model loading apart."""
+    versions: dict[str, str] = {}
+    planned_ids: list[int]
+
+    def save(self, folder: Path) -> None:
+        lines = (f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in self.model_dump().items())
+        content = "{\n" + ",\n".join(lines) + "\n}\n"
+        write_atomically(folder / MANIFEST, content.encode(), RunStopped)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            raise InputError(
+                f"{folder} is not a run folder: there is no {MANIFEST} in it. "
+                "Give the --out folder of a `wordflip attack`."
+            )
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{folder} has run format {stored['format_version']}, which is newer than "
+                    f"this wordflip reads ({FORMAT_VERSION}). Upgrade wordflip."
+                )
+            return cls.model_validate(stored)
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged, or is not wordflip's. Restore it from a copy, or start "
+                "again with another --out. Nothing was changed."
+            ) from error

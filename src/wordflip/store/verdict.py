@@ -1,0 +1,152 @@
+"""Whether a run's figures can be trusted. A broken run must never look like a robust model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wordflip.core.results import Result
+from wordflip.store.manifest import Manifest
+
+ENOUGH_ROWS = 20
+"""Below this, low accuracy may be bad luck."""
+MOST_ERRORS = 0.05
+MOST_UNTESTED = 0.25
+
+
+@dataclass(frozen=True)
+class Verdict:
+    problems: tuple[str, ...]
+    """Why the run is invalid."""
+    incomplete: str | None
+    """Why it is unfinished."""
+    untested: str | None
+    """Why a valid run says little about the model. No gate passes such a run."""
+    warnings: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        """Finished and valid."""
+        return not self.problems and self.incomplete is None
+
+
+class Answered(NamedTuple):
+    """A labelled original: the label as the data gives it, its class, and the model's answer."""
+
+    given: int | str
+    label: int
+    answer: int
+
+
+def clean_problems(rows: Sequence[Answered], classes: Sequence[str]) -> list[str]:
+    """What the original texts alone show to be wrong."""
+    if len(rows) < ENOUGH_ROWS:
+        return []
+    labels, answers = {row.label for row in rows}, {row.answer for row in rows}
+    if len(answers) == 1 and len(labels) > 1:
+        return [
+            f"The model gives the same answer, '{classes[answers.pop()]}', for all {len(rows)} "
+            "texts, whatever their label. A constant model cannot be flipped, but it is not "
+            "robust. Check that it is trained and that it receives the texts."
+        ]
+    accuracy = sum(row.label == row.answer for row in rows) / len(rows)
+    chance = 1 / (len(labels) if len(labels) > 1 else len(classes))
+    if accuracy > chance:
+        return []
+    return [
+        f"The model's accuracy on the original texts is {accuracy:.0%}, no better than chance "
+        f"({chance:.0%}). {_better_mapping(rows, accuracy)}"
+    ]
+
+
+def _better_mapping(rows: Sequence[Answered], accuracy: float) -> str:
+    mapping: dict[int | str, int] = {}
+    agreed = 0
+    for (given, answer), count in Counter((r.given, r.answer) for r in rows).most_common():
+        if given not in mapping and answer not in mapping.values():
+            mapping[given] = answer
+            agreed += count
+    if agreed / len(rows) <= accuracy:
+        return "Check the model, the label column and --label-map."
+    flag = ",".join(sorted(f"{given}={answer}" for given, answer in mapping.items()))
+    return (
+        f"Its classes may be in another order than the data's: with the mapping "
+        f"--label-map {flag} its accuracy would be {agreed / len(rows):.0%}."
+    )
+
+
+def assess(manifest: Manifest, results: Sequence[Result]) -> Verdict:
+    """Worked out from the records each time, so that a folder cut short is never taken as whole."""
+    planned = len(manifest.planned_ids)
+    missing = len(set(manifest.planned_ids) - {result.id for result in results})
+    attacked = [result for result in results if result.attacked]
+    errors = [result for result in results if result.status == "error"]
+    problems, warnings = list(manifest.problems), list(manifest.warnings)
+
+    if errors:
+        said = (
+            f"The model failed on {len(errors)} of {planned} examples, which count neither as "
+            f"flipped nor as resisted. Run the same command to retry them. One error: "
+            f"{errors[0].note}"
+        )
+        wanted = planned - sum(result.status == "misclassified" for result in results)
+        (problems if len(errors) > MOST_ERRORS * wanted else warnings).append(said)
+    untested = None
+    if not missing and not problems:
+        problems += _nothing_attacked(results)
+    if not missing and not problems and (texts := _texts_scored_alike(results)):
+        if manifest.model.output == "labels" and planned < ENOUGH_ROWS:
+            untested = (
+                f"Largely untested: the model gave the same label for all {texts} texts that it "
+                "was sent, so it either resists or is constant. Add texts of another class."
+            )
+        else:
+            problems.append(
+                f"The model gave the same scores for all {texts} texts that it was sent. A "
+                "constant model cannot be flipped, but it is not robust. Check that it receives "
+                "the texts."
+            )
+    labelled = [r for r in results if r.labelled and r.predicted_before is not None]
+    one_answer = len({result.predicted_before for result in labelled}) == 1
+    if one_answer and len({r.label for r in labelled}) > 1 and not missing and not problems:
+        warnings.append(
+            f"The model gave the same answer for all {len(labelled)} texts, whatever their label. "
+            f"It may be broken rather than robust: {ENOUGH_ROWS} rows or more would tell."
+        )
+    if cut := sum(result.unread_words > 0 for result in results):
+        warnings.append(
+            f"{cut} of the texts run past the {manifest.model.max_length} tokens that the model "
+            "reads. No query was spent on the words beyond."
+        )
+
+    incomplete = None
+    if missing or manifest.state == "incomplete":
+        advice = manifest.stopped or "Run the same command with the same --out to resume."
+        incomplete = f"{planned - missing} of {planned} examples are finished. {advice}"
+    idle = sum(not r.flipped and (r.queries <= 1 or not r.edit_tried) for r in attacked)
+    if idle > MOST_UNTESTED * len(attacked):
+        untested = (
+            f"Largely untested: for {idle} of {len(attacked)} attacked examples no edit was "
+            "tried: they had nothing to edit, the limits allowed none, or --max-queries ran out "
+            "while words were still being ranked."
+        )
+    return Verdict(tuple(dict.fromkeys(problems)), incomplete, untested, tuple(warnings))
+
+
+def _nothing_attacked(results: Sequence[Result]) -> list[str]:
+    if not any(result.attacked for result in results):
+        return [
+            "Nothing was attacked: the model already gets every example wrong, or already gives "
+            "the target. Check the labels and --label-map."
+        ]
+    if all(result.scores_before is None for result in results):
+        return ["Nothing was attacked: the budget allows no query. Raise --max-queries."]
+    return []
+
+
+def _texts_scored_alike(results: Sequence[Result]) -> int:
+    """How many texts were scored, if there were several and all got the same scores. Else 0."""
+    scored = [result for result in results if result.scores_before is not None]
+    texts = len({result.text for result in scored}) + sum(r.queries - 1 for r in scored)
+    same = len({result.scores_before for result in scored}) == 1
+    return texts if texts > 2 and same and not any(r.scores_moved for r in scored) else 0
