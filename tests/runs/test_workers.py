@@ -18,15 +18,14 @@ from runs.harness import PAPER, PAPER_FLAGS, attack, calls, summary_of, tally, w
 from wordflip import Run
 from wordflip.core.errors import InputError, RunStopped
 from wordflip.core.plugins import load_reference
+from wordflip.runner.cluster import connection
 from wordflip.runner.cluster.workers import _workers_job, keeping_workers
 from wordflip.runner.execute import execute
 from wordflip.runner.job import Job
 from wordflip.victims.spec import load_victim
 
-pytest.importorskip("ray")
-from ray.cluster_utils import Cluster
-
-from wordflip.runner.cluster import connection as cluster
+with connection.ray_environment(None):
+    Cluster = pytest.importorskip("ray.cluster_utils").Cluster
 
 ROWS = toys.reviews(40)
 IN_WORKER = "'default_worker' in sys.argv[0]"
@@ -42,10 +41,10 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="class")
 def address():
-    with cluster.private_ray():
+    with connection.ray_environment(None):
         nodes = Cluster(shutdown_at_exit=True)
         try:
-            nodes.add_node(num_cpus=1, resources={"TPU": 0}, include_dashboard=False)
+            nodes.add_node(num_cpus=1, **connection.LOCAL_NODE)
             nodes.add_node(num_cpus=1, resources={"TPU": 0})
             with keeping_workers():
                 yield nodes.address
@@ -176,6 +175,14 @@ def test_a_local_ray_stays_on_loopback_and_ends_on_ctrl_c(tmp_path):
     assert attack(data, out, model).results == attack(data, tmp_path / "alone").results
 
 
+def test_rays_settings_do_not_outlast_its_start(monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
+    before = dict(os.environ)
+    with connection.ray_environment(None):
+        assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
+    assert os.environ == before
+
+
 def test_a_dead_address_fails_at_once(tmp_path):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -209,4 +216,4 @@ def test_a_servers_limits_are_shared_out():
 )
 def test_each_workers_share(nodes, workers, wants_gpu, share):
     free = sum(node["CPU"] for node in nodes)
-    assert cluster.fair_share(nodes, free, workers, wants_gpu) == share
+    assert connection.fair_share(nodes, free, workers, wants_gpu) == share

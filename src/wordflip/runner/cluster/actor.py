@@ -25,7 +25,7 @@ STEP_SECONDS = 0.1
 """A step ends with the first round to end after this long, so that results come back promptly."""
 
 
-class Briefing(NamedTuple):
+class RunSetup(NamedTuple):
     """What a worker needs to build the driver's engine."""
 
     job: Job
@@ -36,23 +36,11 @@ class Briefing(NamedTuple):
     reader: ScoreReader
     keep_trials: bool
     known_good: ModelInput | None
-    cached: bool
-    """The driver has a cache. Each batch is then shown to it before it is sent."""
     same_model: bool
     """The model is that of the run before, and need not be loaded again."""
 
 
-class Order(NamedTuple):
-    search: bytes | None
-    """Pickled. Given with the first tasks that it is for."""
-    tasks: Sequence[Task]
-    known: dict[ModelInput, Row]
-    """The cache's rows for the batch last reported."""
-    allowance: int | None
-    """The most texts that this step may send."""
-
-
-class Report(NamedTuple):
+class StepReport(NamedTuple):
     outcomes: Sequence[Attacked] = ()
     sent: int = 0
     rows: Sequence[tuple[ModelInput, Row]] = ()
@@ -63,7 +51,7 @@ class Report(NamedTuple):
     fault: WordflipError | None = None
 
 
-class _Relay:
+class _StepCache:
     """Stands in for the driver's cache during one step."""
 
     def __init__(self, known: dict[ModelInput, Row]) -> None:
@@ -88,36 +76,44 @@ class Actor:
         self._engine: Engine | None = None
         self._rounds: Rounds | None = None
         self._backlog: deque[Task] = deque()
-        self._cached = False
 
-    def ping(self) -> Report:
-        return Report()
+    def ping(self) -> None:
+        """Answers once the cluster has found this worker a place."""
 
-    def load(self, pickled: bytes) -> Report:
+    def load(self, pickled: bytes) -> StepReport:
         try:
-            briefing: Briefing = pickle.loads(pickled)
+            setup: RunSetup = pickle.loads(pickled)
         except ImportError as error:
             advice = "Give the model, search and candidates as file.py:name"
-            return Report(
-                fault=InputError(f"A worker cannot import your code ({error}). {advice}.")
-            )
+            fault = InputError(f"A worker cannot import your code ({error}). {advice}.")
+            return StepReport(fault=fault)
         try:
-            self._engine = self._build(briefing)
+            self._engine = self._build(setup)
         except WordflipError as error:
-            return Report(fault=type(error)(f"On a worker: {error}"))
-        self._cached = briefing.cached
-        return Report()
+            return StepReport(fault=type(error)(f"On a worker: {error}"))
+        return StepReport()
 
-    def step(self, order: Order) -> Report:
+    def step(
+        self,
+        search: bytes | None,
+        tasks: Sequence[Task],
+        known: dict[ModelInput, Row] | None,
+        allowance: int | None,
+    ) -> StepReport:
+        """Sends at most `allowance` texts. A search comes with the first tasks that it is for.
+
+        If the driver has a cache, `known` is its rows for the batch last reported, and each batch
+        is shown to it before it is sent.
+        """
         assert self._engine is not None  # the driver waits for `load`
         gateway = self._engine.gateway
-        if order.search is not None:
-            self._rounds = Rounds(self._engine, pickle.loads(order.search))
-        assert self._rounds is not None  # and sends the search with its first tasks
-        self._backlog += order.tasks
-        rounds, relay = self._rounds, _Relay(order.known)
-        gateway.cache = relay if self._cached else None
-        gateway.meter = Meter(cap=order.allowance)
+        if search is not None:
+            self._rounds = Rounds(self._engine, pickle.loads(search))
+        assert self._rounds is not None
+        self._backlog += tasks
+        rounds, cache = self._rounds, _StepCache(known or {})
+        gateway.cache = None if known is None else cache
+        gateway.meter = Meter(cap=allowance)
         outcomes: list[Attacked] = []
         fault = None
         deadline = time.monotonic() + STEP_SECONDS
@@ -125,35 +121,35 @@ class Actor:
             while True:
                 rounds.answer()
                 outcomes += rounds.advance(self._waiting())
-                show_batch = self._cached and rounds.batch()
+                show_batch = known is not None and rounds.batch()
                 if show_batch or not rounds.under_way or time.monotonic() > deadline:
                     break
         except WordflipError as error:
             fault = error
         warnings = list(gateway.victim.warnings())
-        return Report(outcomes, gateway.meter.sent, relay.new, rounds.batch(), warnings, fault)
+        return StepReport(outcomes, gateway.meter.sent, cache.new, rounds.batch(), warnings, fault)
 
     def _waiting(self) -> Iterator[Task]:
         while self._backlog:
             yield self._backlog.popleft()
 
-    def _build(self, briefing: Briefing) -> Engine:
-        job = briefing.job
+    def _build(self, setup: RunSetup) -> Engine:
+        job = setup.job
         self._engine = self._rounds = None  # so that two models are never in memory together
         with suppress(OSError):  # on another machine, absolute paths and Hub ids still work
-            os.chdir(briefing.folder)
-        if self._victim is not None and not briefing.same_model:
+            os.chdir(setup.folder)
+        if self._victim is not None and not setup.same_model:
             self._victim.close()
             self._victim = None
         if self._victim is None:
             self._victim = load_victim(job.model, job.model_options, job.transport)
         info = self._victim.info
-        if isinstance(job.model, str) and info.fingerprint != briefing.fingerprint:
+        if isinstance(job.model, str) and info.fingerprint != setup.fingerprint:
             raise InputError(
                 f"{info.name} differs from the driver's. Give every node the same copy."
             )
         if isinstance(job.attack.search, str) and is_reference(job.attack.search):
             load_reference(job.attack.search)  # its pickle names the module that this creates
         gateway = Gateway(self._victim, job.transport, Meter(), None, job.model_options.labels_only)
-        gateway.known_good = briefing.known_good
-        return Engine(gateway, briefing.reader, job.rules(briefing.keep_trials))
+        gateway.known_good = setup.known_good
+        return Engine(gateway, setup.reader, job.rules(setup.keep_trials))

@@ -1,110 +1,61 @@
 """Starts or joins a Ray cluster, and works out each worker's share of it."""
 
+import ipaddress
 import logging
 import math
 import os
 import signal
 import socket
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple
-from unittest.mock import patch
+from contextlib import contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
-from wordflip.core.errors import InputError, RunStopped, describe, needs_extra
+from wordflip.core.errors import InputError, RunStopped, describe
 
-with needs_extra("ray", "Running several workers"):
-    import ray as ray
-    from ray._private import node, ray_constants
-
-STORE_BYTES = 256 * 2**20
-"""Only small messages pass through Ray's object store. By default it takes 30% of memory."""
-
-
-class Share(NamedTuple):
-    """What one worker takes, as Ray counts it."""
-
-    cpus: int
-    gpus: float
+LOCAL_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, on Linux too; read on first import
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_worker_niceness": "0",  # Ray's 15 starves the workers on a shared machine
+}
+LOCAL_NODE: dict[str, Any] = {
+    # With the dashboard and usage statistics both off, Ray still starts the dashboard's process,
+    # which asks three cloud metadata services where it is running. No option turns that off, but
+    # Ray tries the port first, and goes on without the process if the port cannot be bound.
+    "include_dashboard": False,
+    "dashboard_port": -1,
+    "resources": {"TPU": 0},  # describing a TPU also calls a metadata service
+    "object_store_memory": 256 * 2**20,  # only small messages pass; the default is 30% of memory
+}
 
 
 @contextmanager
-def private_ray() -> Iterator[None]:
-    """Any Ray node started in this block listens on loopback alone and contacts no one.
-
-    With the dashboard and usage statistics both off, Ray still starts the dashboard's process,
-    which asks three cloud metadata services where it is running. No option prevents that, so
-    the method that starts the process is switched off.
-    """
-    settings = {
-        "RAY_USAGE_STATS_ENABLED": "0",
-        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",
-        "RAY_worker_niceness": "0",  # Ray's 15 starves the workers on a shared machine
-    }
-    with (
-        patch.dict(os.environ, settings),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        patch.object(node.Node, "start_api_server"),
-    ):
+def ray_environment(address: str | None) -> Iterator[None]:
+    """Import and start Ray in this block. A cluster that we only join keeps its own settings."""
+    ours = LOCAL_ENVIRONMENT if address is None else {}
+    before = {name: os.environ[name] for name in ours if name in os.environ}
+    os.environ.update(ours)
+    try:
         yield
+    finally:
+        for name in ours:
+            del os.environ[name]
+        os.environ.update(before)
 
 
-@contextmanager
-def connected(address: str | None, workers: int) -> Iterator[int]:
-    """Gives the cores behind each of Ray's CPUs. A local Ray is told of one CPU for each worker,
-    because it starts a process for each. A program that has called `ray.init` keeps its own Ray.
-    """
-    if ray.is_initialized():
-        yield 1
-        return
-    with ExitStack() as stack:
-        stack.callback(ray.shutdown)
-        if address is None:
-            with private_ray():
-                _init(
-                    "local",
-                    num_cpus=workers,
-                    resources={"TPU": 0},  # describing a TPU also calls a metadata service
-                    include_dashboard=False,
-                    object_store_memory=STORE_BYTES,
-                )
-        else:
-            _check_reachable(address)
-            _init(address)
-        yield max(1, _cores() // workers) if address is None else 1
+def connect(address: str | None, workers: int) -> None:
+    """A local Ray is told of one CPU for each worker, because it starts a process for each."""
+    import ray
 
-
-def share_out(workers: int, wants_gpu: bool) -> Share:
-    nodes = [machine["Resources"] for machine in ray.nodes() if machine["Alive"]]
-    return fair_share(nodes, ray.available_resources().get("CPU", 0), workers, wants_gpu)
-
-
-def fair_share(
-    nodes: Sequence[dict[str, float]], free_cpus: float, workers: int, wants_gpu: bool
-) -> Share:
-    """The most CPUs with which every worker fits on a node, and a GPU or a part of one."""
-    cards = sum(resources.get("GPU", 0) for resources in nodes) if wants_gpu else 0
-    to_a_card = math.ceil(workers / cards) if cards else 0
-
-    def seats(resources: dict[str, float], cpus: int) -> float:
-        by_cpu = resources.get("CPU", 0) // cpus
-        return min(by_cpu, resources.get("GPU", 0) * to_a_card) if cards else by_cpu
-
-    for cpus in range(max(1, int(free_cpus) // workers), 0, -1):
-        if sum(seats(resources, cpus) for resources in nodes) >= workers:
-            return Share(cpus, 1 / to_a_card if cards else 0)
-    most = sum(seats(resources, 1) for resources in nodes)
-    raise InputError(
-        f"The Ray cluster has room for {most:.0f} workers at one CPU each, not {workers}. "
-        "Lower --workers or add nodes."
-    )
-
-
-def _init(address: str, **settings: Any) -> None:
+    if address is not None and address != "auto":
+        _check_reachable(address)
+    node = {"num_cpus": workers, **LOCAL_NODE} if address is None else {}
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **settings)
+        with ray_environment(address):  # any lower level would log the dashboard's port as an error
+            ray.init(address or "local", log_to_driver=False, logging_level=logging.FATAL, **node)
     except Exception as error:
         raise RunStopped(
             f"Ray did not start. Fix this, or leave out --workers and --ray-address, and run "
@@ -113,12 +64,36 @@ def _init(address: str, **settings: Any) -> None:
     finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_terminate)  # Ray has put in its own
+    if address is None and not ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback:
+        warnings.warn(
+            "Ray was imported earlier, so its workers listen on this machine's network address. "
+            "For loopback alone, set RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 before that import.",
+            stacklevel=1,
+        )
+
+
+def fair_share(
+    nodes: Sequence[dict[str, float]], free_cpus: float, workers: int, wants_gpu: bool
+) -> tuple[int, float]:
+    """The most CPUs with which every worker fits on a node, and a GPU or a part of one."""
+    gpus = sum(resources.get("GPU", 0) for resources in nodes) if wants_gpu else 0
+    per_gpu = math.ceil(workers / gpus) if gpus else 0
+
+    def room(resources: dict[str, float], cpus: int) -> float:
+        by_cpu = resources.get("CPU", 0) // cpus
+        return min(by_cpu, resources.get("GPU", 0) * per_gpu) if gpus else by_cpu
+
+    for cpus in range(max(1, int(free_cpus) // workers), 0, -1):
+        if (most := sum(room(resources, cpus) for resources in nodes)) >= workers:
+            return cpus, 1 / per_gpu if gpus else 0
+    raise InputError(
+        f"The Ray cluster has room for {most:.0f} workers at one CPU each, not {workers}. "
+        "Lower --workers or add nodes."
+    )
 
 
 def _check_reachable(address: str) -> None:
     """Ray itself would go on trying a dead address for many minutes."""
-    if address == "auto":
-        return
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if parts.port is None:
@@ -129,10 +104,3 @@ def _check_reachable(address: str) -> None:
             f"No Ray cluster answers at --ray-address {address} ({error}). Give the host:port "
             "that `ray start --head` printed, or auto."
         ) from error
-
-
-def _cores() -> int:
-    """Ray's count, which unlike `os.cpu_count` honours a container's limit."""
-    from ray._private.utils import get_num_cpus
-
-    return int(get_num_cpus(override_docker_cpu_warning=True))

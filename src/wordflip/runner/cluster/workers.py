@@ -4,113 +4,86 @@ Ray is imported only once workers are wanted.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wordflip.core.errors import needs_extra
 from wordflip.core.options import Transport
 from wordflip.engine.scheduler import Engine
+from wordflip.runner.cluster.actor import RunSetup
+from wordflip.runner.cluster.connection import ray_environment
 from wordflip.runner.job import Job
-from wordflip.victims.base import Victim
 
 if TYPE_CHECKING:
-    from wordflip.runner.cluster.crew import Crew
     from wordflip.runner.cluster.dispatch import Dispatcher
+    from wordflip.runner.cluster.pool import WorkerPool
 
-
-class _Kept:
-    """A connection and a crew that may outlast one run."""
-
-    def __init__(self) -> None:
-        self.stack = ExitStack()
-        self.crew: Crew | None = None
-        self.shape: object = None
-        self.victim: Victim | None = None
-
-    def release(self) -> None:
-        self.crew = self.shape = self.victim = None
-        self.stack.close()
-
-
-_kept: ContextVar[_Kept | None] = ContextVar("kept", default=None)
+_kept: ContextVar[list["WorkerPool"] | None] = ContextVar("kept", default=None)
 
 
 @contextmanager
-def keeping_workers() -> Iterator[None]:
-    """Runs in this block share one Ray and one crew. Workers keep their model for as long as the
-    runs are given the same victim.
+def keeping_workers() -> Iterator[list["WorkerPool"]]:
+    """Runs in this block share one Ray and one pool, which the list holds once it is started.
+
+    Workers keep their model for as long as the runs are given the same victim.
     """
-    if _kept.get() is not None:
-        yield
+    if (kept := _kept.get()) is not None:
+        yield kept
         return
-    kept = _Kept()
-    token = _kept.set(kept)
+    token = _kept.set(kept := [])
     try:
-        yield
+        yield kept
     finally:
         _kept.reset(token)
-        kept.release()
+        if kept:
+            kept.pop().close()
 
 
 def wants_workers(transport: Transport) -> bool:
     """Names a missing extra, so ask before any query is spent."""
     if transport.workers == 1 and transport.ray_address is None:
         return False
-    import_module("wordflip.runner.cluster.connection")
+    with needs_extra("ray", "Running several workers"), ray_environment(transport.ray_address):
+        import_module("wordflip.runner.cluster.pool")
     return True
 
 
 @contextmanager
 def ray_workers(job: Job, engine: Engine) -> Iterator["Dispatcher"]:
     """An executor over the job's workers, once each has built its copy of `engine`."""
-    from wordflip.runner.cluster.actor import Briefing
-    from wordflip.runner.cluster.crew import pickled
     from wordflip.runner.cluster.dispatch import Dispatcher
+    from wordflip.runner.cluster.pool import WorkerPool, pickled
 
-    gateway, size = engine.gateway, job.transport.workers
-    with keeping_workers():
-        kept = _kept.get()
-        assert kept is not None
-        briefing = Briefing(
+    gateway, victim = engine.gateway, engine.gateway.victim
+    wants_gpu = not victim.info.remote and job.model_options.device not in ("cpu", "mps")
+    shape = job.transport.ray_address, job.transport.workers, wants_gpu
+    with keeping_workers() as kept:
+        setup = RunSetup(
             _workers_job(job),
             str(Path.cwd()),
-            gateway.victim.info.fingerprint,
+            victim.info.fingerprint,
             engine.reader,
             engine.rules.keep_trials,
             gateway.known_good,
-            cached=gateway.cache is not None,
-            same_model=kept.victim is gateway.victim,
+            same_model=bool(kept) and kept[0].victim is victim,
         )
-        wire = pickled(briefing)
+        wire = pickled(setup)
+        if kept and kept[0].shape != shape:
+            kept.pop().close()
+        pool = kept.pop() if kept else WorkerPool(*shape)
         try:
-            crew = _crew_for(job, gateway.victim, kept)
-            crew.brief(wire, size)
-            dispatcher = Dispatcher(crew, gateway, size)
-            dispatcher.wait_until_loaded()
-            yield dispatcher
+            pool.victim = victim
+            yield Dispatcher(pool, gateway, wire)
         except BaseException:
-            kept.release()  # its workers may be halfway through something
+            pool.close()  # its workers may be halfway through something
             raise
-        for worker in crew.busy:  # replacements that were not ready in time
-            crew.dismiss(worker)
-
-
-def _crew_for(job: Job, victim: Victim, kept: _Kept) -> "Crew":
-    from wordflip.runner.cluster.connection import connected, share_out
-    from wordflip.runner.cluster.crew import Crew
-
-    address, size = job.transport.ray_address, job.transport.workers
-    wants_gpu = not victim.info.remote and job.model_options.device not in ("cpu", "mps")
-    if kept.crew is None or kept.shape != (address, size, wants_gpu):
-        kept.release()
-        cores = kept.stack.enter_context(connected(address, size))
-        kept.crew = Crew(share_out(size, wants_gpu), cores)
-        kept.stack.callback(kept.crew.disband)
-    kept.shape, kept.victim = (address, size, wants_gpu), victim
-    return kept.crew
+        kept.append(pool)
+        for worker in pool.busy:  # replacements that were not ready in time
+            pool.stop_worker(worker)
 
 
 def _workers_job(job: Job) -> Job:
