@@ -86,10 +86,8 @@ class Comparison:
                     f"{name}: {left_out:,} examples are not in every run and are left out."
                 )
             changed = differences(self.runs[0], run).values()
-            if (
-                changed
-                and run.manifest.model.fingerprint != self.runs[0].manifest.model.fingerprint
-            ):
+            first = self.runs[0].manifest.model
+            if changed and run.manifest.model.fingerprint != first.fingerprint:
                 notes.append(
                     f"{name} differs from {self.names[0]} in both model and attack "
                     f"({'; '.join(changed)}), so a change may be due to either."

@@ -1,7 +1,6 @@
 """A comparison for the terminal and as Markdown."""
 
 import re
-from typing import NamedTuple
 
 from rich import box
 from rich.console import Console
@@ -14,17 +13,12 @@ from wordflip.report.terminal import inert, percent, plain
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@!]|:(?=//)")
 
 
-class Grid(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-
-
 def print_comparison(console: Console, comparison: Comparison) -> None:
-    for grid in _grids(comparison):
+    for header, rows in _grids(comparison):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for title in grid.header:
+        for title in header:
             table.add_column(plain(title), overflow="fold")
-        for row in grid.rows:
+        for row in rows:
             table.add_row(*map(plain, row))
         console.print(table)
         console.print()
@@ -54,7 +48,8 @@ def _key(comparison: Comparison) -> str:
     )
 
 
-def _grids(comparison: Comparison) -> list[Grid]:
+def _grids(comparison: Comparison) -> list[tuple[list[str], list[list[str]]]]:
+    """Each table's header and rows."""
     names = comparison.names
     runs = [
         [name, run.manifest.model.name, describe_attack(run)]
@@ -62,12 +57,12 @@ def _grids(comparison: Comparison) -> list[Grid]:
     ]
     figures = [row for paired in comparison.figures for row in _rows(paired, names)]
     grids = [
-        Grid(["Run", "Model", "Attack"], runs),
-        Grid(["Figure", "Run", "Value", "95% interval"], figures),
+        (["Run", "Model", "Attack"], runs),
+        (["Figure", "Run", "Value", "95% interval"], figures),
     ]
     for chart in comparison.charts:
         rows = [[f"at most {t.limit:,}", *map(percent, t.shares)] for t in chart.ticks]
-        grids.append(Grid([chart.cost.title, *names], rows))
+        grids.append(([chart.cost.title, *names], rows))
     return grids
 
 

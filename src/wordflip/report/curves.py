@@ -6,8 +6,7 @@ pictures, so that the labels keep their size on a phone and the colours follow t
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -23,27 +22,17 @@ STEPS = 120
 """Corners of a drawn curve: more would be under three pixels apart."""
 
 
-@dataclass(frozen=True)
-class CostAxis:
+class CostAxis(NamedTuple):
     key: str
     title: str
     axis: str
-    of_flip: Callable[[Result], int]
     cap: str
     """The option that limits it. Nothing is known of success beyond that."""
 
 
 COSTS = (
-    CostAxis(
-        "queries",
-        "Success by query budget",
-        "Queries per example",
-        lambda r: r.queries_to_flip or r.queries,
-        "max_queries",
-    ),
-    CostAxis(
-        "edits", "Success by words changed", "Words changed", lambda r: len(r.edits), "max_edits"
-    ),
+    CostAxis("queries", "Success by query budget", "Queries per example", "max_queries"),
+    CostAxis("edits", "Success by words changed", "Words changed", "max_edits"),
 )
 
 
@@ -53,9 +42,13 @@ class Curve:
     def __init__(self, cost: CostAxis, run: StoredRun, results: Sequence[Result]) -> None:
         attacked = [result for result in results if result.attacked]
         self.total = len(attacked)
-        self.costs = sorted(cost.of_flip(result) for result in attacked if result.flipped)
         self.cap: int | None = run.manifest.settings.get(cost.cap)
-        spent = [result.queries for result in attacked] if cost.key == "queries" else []
+        flips = [result for result in attacked if result.flipped]
+        if cost.key == "queries":
+            self.costs = sorted(result.queries_to_flip or result.queries for result in flips)
+            spent = [result.queries for result in attacked]
+        else:
+            self.costs, spent = sorted(len(result.edits) for result in flips), []
         self.reach = max([1, *self.costs, *spent])
 
     def knows(self, limit: int) -> bool:

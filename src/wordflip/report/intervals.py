@@ -37,7 +37,7 @@ def count_interval(hits: int, total: int) -> Estimate:
     return Estimate(hits / total, float(low), float(high), total)
 
 
-def share_interval(outcomes: Iterable[bool]) -> Estimate | None:
+def share_interval(outcomes: Iterable[float]) -> Estimate | None:
     """The share of outcomes that are true. None for no outcomes."""
     known = list(outcomes)
     return count_interval(int(sum(known)), len(known)) if known else None
@@ -55,15 +55,7 @@ def mean_interval(values: Iterable[float | None], least: float = -math.inf) -> E
     return Estimate(middle, max(middle - reach, least), middle + reach, n)
 
 
-def paired_mean_interval(
-    before: Sequence[float | None], after: Sequence[float | None]
-) -> Estimate | None:
-    """The mean of `after - before`, over the pairs that have both values."""
-    pairs = zip(before, after, strict=True)
-    return mean_interval(b - a for a, b in pairs if a is not None and b is not None)
-
-
-def paired_share_interval(before: Sequence[bool], after: Sequence[bool]) -> Estimate | None:
+def paired_share_interval(before: Sequence[float], after: Sequence[float]) -> Estimate | None:
     """The share of `after` less that of `before`, on the same examples.
 
     Tango's score interval (Statistics in Medicine 17, 1998), which scipy lacks. It leaves out

@@ -27,15 +27,15 @@ class Measure:
 
     def estimate(self, results: Sequence[Result]) -> Estimate | None:
         if self.kind == "share":
-            return intervals.share_interval(map(bool, self.values(results)))
+            return intervals.share_interval(self.values(results))
         return intervals.mean_interval(self.values(results), least=-(self.kind == "score"))
 
     def difference(self, before: Sequence[Result], after: Sequence[Result]) -> Estimate | None:
         """Both hold the same examples in the same order, and every one counts."""
         old, new = self.values(before), self.values(after)
         if self.kind == "share":
-            return intervals.paired_share_interval([*map(bool, old)], [*map(bool, new)])
-        return intervals.paired_mean_interval(old, new)
+            return intervals.paired_share_interval(old, new)
+        return intervals.mean_interval(b - a for a, b in zip(old, new, strict=True))
 
     def show(self, value: float | None) -> str:
         if value is None:

@@ -72,18 +72,16 @@ def calibrate(
     victim: Victim,
     cache: ScoreCache | None = None,
     choices: Sequence[int] = DEFAULT_CHOICES,
-    observer: Callable[[str], Observer] | None = None,
+    observer: Callable[[str], Observer] = lambda title: Observer(),
 ) -> Calibration:
     """Attack the data once for each N, in a resumable run under `folder`, and keep the best."""
     runs = {}
     with keeping_workers():
         for n in choices:
-            search: dict[str, Any] = {"search": "greedy"}
-            if n != GREEDY:
-                search = {"search": "nary", "branches": n}
-            trial = replace(job, attack=replace(job.attack, bins=None, **search))
+            nary: dict[str, Any] = {} if n == GREEDY else {"branches": n}
+            attack = replace(job.attack, bins=None, search="nary" if nary else "greedy", **nary)
             out, title = folder / f"n-{choice_name(n)}", f"N = {choice_name(n)}"
-            execute(trial, out, observer(title) if observer else None, victim, cache)
+            execute(replace(job, attack=attack), out, observer(title), victim, cache)
             runs[n] = StoredRun.load(out)
             if problems := runs[n].verdict.problems:
                 raise NoBins(f"No bins were learnt: the validation run is invalid. {problems[0]}")

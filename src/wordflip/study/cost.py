@@ -55,23 +55,19 @@ def cell_cost(cell: Cell) -> tuple[int, int]:
 
 def estimate(plan: Plan) -> list[WorkLeft]:
     costs: dict[str, WorkLeft] = {}
-
-    def entry(cell: Cell, runs: int) -> WorkLeft:
+    uncalibrated = [cell for cell in plan.calibrations if not (cell.folder / BINS_FILE).is_file()]
+    for cell in (*plan.cells, *uncalibrated):
         subject = cell.subject
         cost = costs.setdefault(subject.title, WorkLeft(subject.data, subject.entry.name))
         cost.to_train = subject.training is not None and not subject.training.done
-        if runs:
-            queries, words = cell_cost(cell)
-            cost.queries += runs * queries
-            cost.words += runs * words
-        return cost
-
-    for cell in plan.cells:
-        finished = is_finished(cell)
-        cost = entry(cell, 0 if finished else 1)
-        cost.cells += 1
-        cost.finished += finished
-    for cell in plan.calibrations:
-        if not (cell.folder / BINS_FILE).is_file():
-            entry(cell, len(DEFAULT_CHOICES)).calibrations += 1
+        if cell in uncalibrated:
+            cost.calibrations += 1
+            runs = len(DEFAULT_CHOICES)
+        else:
+            runs = not is_finished(cell)
+            cost.cells += 1
+            cost.finished += not runs
+        queries, words = cell_cost(cell) if runs else (0, 0)
+        cost.queries += runs * queries
+        cost.words += runs * words
     return list(costs.values())

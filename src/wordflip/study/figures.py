@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wordflip.study.file import Plot
 from wordflip.study.measured import TableRow
 from wordflip.study.settings import value_of
-from wordflip.study.tables import by_subject, measure_title, option_text, option_title, varying
+from wordflip.study.tables import SHOWN, by_subject, option_text, option_title, varying
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +36,7 @@ def draw(rows: Sequence[TableRow], plot: Plot) -> dict[str, bytes]:
 
 
 def _panel(axes: "Axes", rows: Sequence[TableRow], plot: Plot) -> None:
-    title, scale = measure_title(plot.y)
+    title, scale, _ = SHOWN[plot.y]
     others = [key for key in varying(rows) if key != plot.x]
     lines: dict[str, list[TableRow]] = {}
     for row in rows:
@@ -49,23 +49,19 @@ def _panel(axes: "Axes", rows: Sequence[TableRow], plot: Plot) -> None:
         lines.setdefault(name, []).append(row)
 
     def x_of(row: TableRow) -> object:
-        search = row.cell.setting["search"]
-        return (
-            2 if (plot.x, search) == ("branches", "binary") else value_of(row.cell.setting, plot.x)
-        )
+        halves = (plot.x, row.cell.setting["search"]) == ("branches", "binary")
+        return 2 if halves else value_of(row.cell.setting, plot.x)
 
     # Evenly spaced, so that "no limit" has a place. A search that ignores x is a level line.
     swept = {x_of(row) for line in lines.values() if len(line) > 1 for row in line}
     ticks = sorted(swept or set(map(x_of, rows)), key=lambda x: (x is None, x))
     for at, (name, line) in enumerate(lines.items()):
         colour = f"C{at % 10}"
-        points = sorted((ticks.index(x_of(r)), at) for at, r in enumerate(line) if x_of(r) in ticks)
-        ours = [(x, e) for x, n in points if (e := line[n].measured.figures.get(plot.y))]
-        theirs = [
-            (x, p.figures[plot.y])
-            for x, n in points
-            if (p := line[n].paper) and plot.y in p.figures
-        ]
+        placed = ((ticks.index(x_of(row)), row) for row in line if x_of(row) in ticks)
+        points = sorted(placed, key=lambda point: point[0])
+        ours = [(x, e) for x, row in points if (e := row.measured.figures.get(plot.y))]
+        printed = {x: row.paper.figures.get(plot.y) for x, row in points if row.paper}
+        theirs = {x: y * scale for x, y in printed.items() if y is not None}
         if not points and (level := line[0].measured.figures.get(plot.y)):
             axes.axhline(level.value * scale, color=colour, linestyle=":", label=name)
         if ours:
@@ -75,7 +71,7 @@ def _panel(axes: "Axes", rows: Sequence[TableRow], plot: Plot) -> None:
             high = [scale * (e.value if e.high is None else e.high) for _, e in ours]
             axes.fill_between(xs, low, high, color=colour, alpha=0.1, linewidth=0)
         if theirs:
-            axes.plot([x for x, _ in theirs], [y * scale for _, y in theirs], "x--", color=colour)
+            axes.plot(list(theirs), list(theirs.values()), "x--", color=colour)
     if any(row.paper for row in rows):
         axes.plot([], [], "x--", color="grey", label="the paper")
     axes.set_xticks(range(len(ticks)), ["none" if x is None else option_text(x) for x in ticks])

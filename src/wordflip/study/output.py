@@ -12,7 +12,7 @@ from wordflip.study.figures import draw
 from wordflip.study.file import BINS_TABLE
 from wordflip.study.measured import Measured, table_rows
 from wordflip.study.plan import Plan
-from wordflip.study.tables import Section, bins_table, records, sections
+from wordflip.study.tables import Section, bins_table, by_subject, records, section
 
 PAGE = "study.md"
 KEY = (
@@ -51,7 +51,8 @@ def write_tables(plan: Plan, measured: Mapping[Path, Measured]) -> dict[str, lis
 
     for table, cells in plan.tables:
         rows = table_rows(cells, measured)
-        write(table.name, table.title or table.name, sections(rows), records(rows))
+        parts = [section(group) for group in by_subject(rows)]
+        write(table.name, table.title or table.name, parts, records(rows))
         if table.plot is not None:
             for form, content in draw(rows, table.plot).items():
                 write_atomically(folder / f"{table.name}.{form}", content)

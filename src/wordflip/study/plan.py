@@ -21,7 +21,9 @@ from wordflip.study.training import Training
 
 BINS_FILE = "bins.json"
 
-_FILES = ("search", "candidates", "bins", "vectors", "memory", "mlm_model", "similarity_model")
+_ATTACK = names_of(AttackOptions)
+_FILES = ("vectors", "memory", "mlm_model", "similarity_model")
+_FILES_OR_NAMES = ("search", "candidates", "bins")
 _NOT_CALIBRATED = ("branches", "threshold", "bins", "max_tried", "max_edits", "similarity")
 
 
@@ -91,9 +93,8 @@ def plan_study(
     check_known(tables, [table.name for table in study.tables], "--table")
     subjects = []
     for data in study.data:
-        shared = dict(study.options)
-        if data.options.keys() & SELECTING:
-            shared = {key: value for key, value in shared.items() if key not in SELECTING}
+        replaced = SELECTING if data.options.keys() & SELECTING else ()
+        shared = {key: value for key, value in study.options.items() if key not in replaced}
         sample = Sample(data, shared | data.options, home)
         subjects += [
             _subject(sample, model, out, overrides or {})
@@ -121,14 +122,12 @@ def _subject(sample: Sample, model: ModelEntry, out: Path, overrides: Mapping[st
     training = None
     if model.train is not None:
         training = Training.of(sample, model, spec, folder, options.get("device"))
-        spec = str(training.folder)
-        folder = training.folder.parent
+        spec, folder = str(training.folder), training.folder.parent
     return Subject(sample, model, spec, training, options, folder)
 
 
 def _cells(table: TableEntry, subjects: list[Subject], rows: int | None) -> list[Cell]:
     cells: dict[Path, Cell] = {}
-    attack = names_of(AttackOptions)
     for subject in subjects:
         if table.data is not None and subject.data not in table.data:
             continue
@@ -136,7 +135,7 @@ def _cells(table: TableEntry, subjects: list[Subject], rows: int | None) -> list
             continue
         most = min(filter(None, (rows, table.rows, subject.entry.rows)), default=None)
         data = subject.sample.part(most)
-        inherited = {key: value for key, value in subject.options.items() if key in attack}
+        inherited = {key: value for key, value in subject.options.items() if key in _ATTACK}
         # The table's own keys change slowest, so that rows which can be compared stand together.
         for shared in expand(table.options):
             for own in (own for grid in table.grids for own in expand(grid)):
@@ -163,15 +162,13 @@ def _cell(subject: Subject, setting: Setting, data: Dataset, rows: int | None) -
 def _placed(
     subject: Subject, setting: Setting, data: Dataset, name: str, calibration: Cell | None = None
 ) -> Cell:
-    attack = names_of(AttackOptions)
-    options = {key: value for key, value in subject.options.items() if key not in attack}
+    options = {key: value for key, value in subject.options.items() if key not in _ATTACK}
     if data.examples != subject.sample.whole.examples or subject.sample.entry.paper_sample:
         options = {key: value for key, value in options.items() if key not in SELECTING}
     for key, value in setting.items():
         # A bare name such as "hybrid" is never a file, whatever lies beside the study.
-        named = key in _FILES and (
-            key not in _FILES[:3] or not value.replace("-", "_").isidentifier()
-        )
+        named = key in _FILES_OR_NAMES and not value.replace("-", "_").isidentifier()
+        named = named or key in _FILES
         options[key] = locate(value, subject.data, subject.sample.home) if named else value
     if calibration is not None:
         options["bins"] = str(calibration.folder / BINS_FILE)

@@ -18,6 +18,7 @@ from wordflip.study.calibration import NoBins, calibrate
 from wordflip.study.cost import cell_cost, is_finished
 from wordflip.study.plan import BINS_FILE, Cell, Plan
 from wordflip.study.sharing import shared_scores
+from wordflip.training import fine_tune
 from wordflip.victims.base import Victim
 from wordflip.victims.spec import load_victim
 
@@ -76,9 +77,9 @@ class StudyRunner:
     def _run_victim(self, left: list[Cell]) -> None:
         """Takes each cell off `left` once it is dealt with."""
         subject, job = left[0].subject, left[0].job
-        if subject.training is not None and not subject.training.done:
+        if (own := subject.training) is not None and not own.done:
             self.say(f"Training {subject.title}.")
-            subject.training.run(self._training_progress)
+            fine_tune([own.source], own.base, own.folder, on_step=self._on_step, **own.options)
         with (
             closing(load_victim(job.model, job.model_options, job.transport)) as victim,
             shared_scores(victim.info, self.plan.out / SCORES) as cache,
@@ -116,7 +117,7 @@ class StudyRunner:
         if not (cell.folder / BINS_FILE).is_file():
             save_bins(cell.folder / BINS_FILE, found.bins, found.as_json())
 
-    def _training_progress(self, done: int, total: int) -> None:
+    def _on_step(self, done: int, total: int) -> None:
         if done and done * 10 // total > (done - 1) * 10 // total:
             self.say(f"  step {done:,} of {total:,}")
 

@@ -27,7 +27,7 @@ class Sample:
 
     @cached_property
     def whole(self) -> Dataset:
-        options = self._checked(self.options)
+        options = _data_options(self.options)
         if not self.entry.paper_sample:
             return load_data(self._located(self.entry.source), options, self._seed)
         # What `datasets` does in shuffle(seed).select(range(sample)).
@@ -53,7 +53,7 @@ class Sample:
                 f"A dynamic search on '{self.entry.name}' needs bins. Give that data "
                 '`validation = { source = "FILE" }` to learn them from, or set `bins`.'
             )
-        options = self._checked(self.options_of(split))
+        options = _data_options(self.options_of(split))
         every = self._read(split.source or self.entry.source, options)
         reported = {example.text for example in self.whole.examples}
         others = [example for example in every.examples if example.text not in reported]
@@ -81,9 +81,8 @@ class Sample:
     def _located(self, source: str) -> str:
         return locate(source, self.entry.name, self.home)
 
-    @staticmethod
-    def _checked(options: Mapping[str, Any]) -> DataOptions:
-        known = names_of(DataOptions)
-        given = {name: value for name, value in options.items() if name in known}
-        checked: DataOptions = split_options(given, DataOptions)[0]
-        return checked
+
+def _data_options(options: Mapping[str, Any]) -> DataOptions:
+    given = {name: options[name] for name in options.keys() & names_of(DataOptions)}
+    checked: DataOptions = split_options(given, DataOptions)[0]
+    return checked

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from wordflip.report.intervals import Estimate
+from wordflip.report.terminal import number
 from wordflip.search.bins import PAPER_BINS
 from wordflip.study.calibration import DEFAULT_CHOICES, choice_name
 from wordflip.study.measured import MEASURES, TableRow
@@ -21,7 +22,7 @@ _OPTION_TITLES = {
     "max_edits": "k (changed)",
     "candidates": "Candidates",
 }
-_SHOWN = {  # the measure's title, scale and decimals
+SHOWN = {  # the measure's title, scale and decimals
     "success_rate": ("Success %", 100, 1),
     "queries_per_success": ("Queries per success", 1, 1),
     "queries_per_attack": ("Queries per attack", 1, 1),
@@ -70,15 +71,7 @@ def option_text(value: object) -> str:
     return "-" if value is None else str(value)
 
 
-def measure_title(key: str) -> tuple[str, int]:
-    return _SHOWN[key][:2]
-
-
-def sections(rows: Sequence[TableRow]) -> list[Section]:
-    return [_section(group) for group in by_subject(rows)]
-
-
-def _section(rows: Sequence[TableRow]) -> Section:
+def section(rows: Sequence[TableRow]) -> Section:
     columns = {
         option_title(key): [option_text(value_of(row.cell.setting, key)) for row in rows]
         for key in varying(rows)
@@ -91,7 +84,7 @@ def _section(rows: Sequence[TableRow]) -> Section:
             cells.append(texts)
 
     add("State", ["-" if r.measured.figures else r.measured.state for r in rows])
-    for key, (title, scale, places) in _SHOWN.items():
+    for key, (title, scale, places) in SHOWN.items():
         ours = [_shown(row.measured.figures.get(key), scale, f",.{places}f") for row in rows]
         add(title, ours)
         if any(text != "-" for text in ours):
@@ -102,9 +95,8 @@ def _section(rows: Sequence[TableRow]) -> Section:
 
     subject = rows[0].cell.subject
     title = f"{subject.title}: {len(rows[0].cell.job.data.examples):,} rows"
-    if accuracy := next(
-        filter(None, (r.measured.figures.get("original_accuracy") for r in rows)), None
-    ):
+    accuracies = (row.measured.figures.get("original_accuracy") for row in rows)
+    if accuracy := next(filter(None, accuracies), None):
         title += f", original accuracy {accuracy.value:.1%}"
     notes = []
     if cited := sorted({row.paper.table for row in rows if row.paper}):
@@ -129,8 +121,8 @@ def _shown(estimate: Estimate | None, scale: float, form: str) -> str:
 
 def records(rows: Sequence[TableRow]) -> list[dict[str, Any]]:
     """Full precision, with shares from 0 to 1, as in a run's summary."""
-    options = dict.fromkeys([*_OPTION_TITLES, *varying(rows)])
-    return [_record(row, list(options)) for row in rows]
+    options = [*_OPTION_TITLES, *varying(rows)]
+    return [_record(row, options) for row in rows]
 
 
 def _record(row: TableRow, options: Sequence[str]) -> dict[str, Any]:
@@ -148,7 +140,7 @@ def _record(row: TableRow, options: Sequence[str]) -> dict[str, Any]:
     for key, estimate in (estimates | {"against_baseline": row.saving}).items():
         values = estimate[:3] if estimate else (None, None, None)
         record |= zip((key, f"{key}_low", f"{key}_high"), values, strict=True)
-        if key in _SHOWN or key == "original_accuracy":
+        if key in SHOWN or key == "original_accuracy":
             record[f"{key}_paper"] = row.paper.figures.get(key) if row.paper else None
     record["paper_table"] = row.paper.table if row.paper else None
     return record | {"texts_sent": measured.texts_sent, "folder": str(cell.folder)}
@@ -169,8 +161,7 @@ def bins_table(calibrations: Sequence[Cell]) -> tuple[list[Section], list[dict[s
         for at, one in enumerate(stored["bins"]):
             means, texts = found["mean_queries"][at], found["texts"][at]
             line = [_span(one["lower"], one["upper"]), str(texts)]
-            line += [f"{means[name]:,.1f}" if means else "-" for name in names]
-            line.append(str(one["branches"]))
+            line += [*(number(means.get(name)) for name in names), str(one["branches"])]
             if paper:
                 line += [_span(paper[at].lower, paper[at].upper), str(paper[at].branches)]
             lines.append(line)

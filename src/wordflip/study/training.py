@@ -1,6 +1,6 @@
 """A victim that the study fine-tunes for itself, once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,8 @@ from wordflip.core.options import DataOptions, split_options
 from wordflip.study.file import ModelEntry, locate
 from wordflip.study.sample import Sample
 from wordflip.study.settings import folder_name
-from wordflip.training import fine_tune
 from wordflip.training.folder import RECORD
 from wordflip.training.options import TrainOptions
-
-_CHECKPOINT = "config.json"
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,4 @@ class Training:
 
     @property
     def done(self) -> bool:
-        return (self.folder / RECORD).is_file() and (self.folder / _CHECKPOINT).is_file()
-
-    def run(self, on_step: Callable[[int, int], None]) -> None:
-        fine_tune([self.source], self.base, self.folder, on_step=on_step, **self.options)
+        return all((self.folder / name).is_file() for name in (RECORD, "config.json"))

@@ -119,7 +119,8 @@ def _starting_point(
     config = loading.load_config(checkpoint)
     loading.settle_padding(config, tokenizer)
     names = [str(config.id2label[at]) for at in range(config.num_labels)]
-    fitted = corpus.fitting(names) if _is_classifier(config) else None
+    has_head = any(n.endswith("ForSequenceClassification") for n in config.architectures or ())
+    fitted = corpus.fitting(names) if has_head else None
     if fitted is not None and not options.labels:
         corpus = fitted
     keep = fitted is not None and fitted.rows() == corpus.rows()
@@ -138,10 +139,6 @@ def _starting_point(
             for parameter in head.parameters():
                 torch.nn.init.zeros_(parameter)
     return model, corpus, keep
-
-
-def _is_classifier(config: Any) -> bool:
-    return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
 
 
 def _learning_rate(model: Any, kept_head: bool) -> float:
