@@ -54,8 +54,7 @@ def execute(
 ) -> None:
     """Run or resume the job in `out`. A study passes in the victim and cache that it shares."""
     check_usable(out)
-    labels_only = job.model_options.labels_only
-    search = build_search(job.attack, labels_only)
+    search = build_search(job.attack, labels_only := job.model_options.labels_only)
     rules = job.rules(keep_trials=isinstance(search, Learner))
     with ExitStack() as stack:
         if victim is None:
@@ -63,11 +62,12 @@ def execute(
             if victim is not job.model:
                 stack.callback(victim.close)
         info, cap = victim.info, job.transport.max_texts
+        capped = cap is not None or (out / CACHE).exists()  # now, or when it was paused
         folder = stack.enter_context(open_folder(out, job.manifest(info)))
         meter = Meter(folder.manifest.texts_sent, cap, folder.record_texts_sent)
         with ExitStack() as running:
             # Where queries are dear, a stop must not waste those of the unfinished examples.
-            if cache is None and (info.remote or info.noise or cap is not None):
+            if cache is None and (info.remote or info.noise or capped):
                 key = f"{info.fingerprint} labels" if labels_only else info.fingerprint
                 cache = running.enter_context(closing(DiskCache(out / CACHE, key)))
             gateway = Gateway(victim, job.transport, meter, cache, labels_only)

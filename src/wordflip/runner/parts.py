@@ -100,7 +100,7 @@ def _is_file(name: str) -> bool:
 
 
 def build_candidates(options: AttackOptions, device: str | None = None) -> Combined:
-    sources = [_source(each, options, device) for each in sources_in(options.candidates)]
+    sources = [_source(each, options, device) for each in sources_in(options.candidates) or [""]]
     return Combined(sources, language_named(options.language or "en"))
 
 
