@@ -1,0 +1,137 @@
+"""The two promises, held against what release 0.1 itself recorded. Never edit its fixture."""
+
+import copy
+import gzip
+import json
+import pickle
+import shutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import released
+from typer.testing import CliRunner
+
+import wordflip
+from wordflip import Edit, Run, Word
+from wordflip.cli import build_app
+
+FIXTURE = Path(__file__).parent / "fixtures/release-0.1"
+THEN = json.loads(gzip.decompress((FIXTURE / "released.json.gz").read_bytes()))
+
+pytestmark = pytest.mark.filterwarnings("ignore:Largely untested")
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURE / "work", tmp_path / "work"))
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+
+def assert_holds(now, then):
+    """Keys may be added. Another processor may round a score's last digits otherwise."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value)
+    elif isinstance(then, list):
+        assert len(now) == len(then), (now, then)
+        for pair in zip(now, then, strict=True):
+            assert_holds(*pair)
+    else:
+        assert now == (pytest.approx(then, rel=1e-12) if isinstance(then, float) else then)
+
+
+def test_every_flag_still_takes_what_it_took():
+    for command, flags in released.commands().items():
+        before = THEN["commands"].get(command)
+        for flag, now in flags.items() if before else ():
+            then = before.get(flag, now | {"required": False})
+            assert (now["switch"], now["many"]) == (then["switch"], then["many"]), (command, flag)
+            assert now["required"] <= then["required"], (command, flag)
+            assert now["default"] == then["default"] or then["required"], (command, flag)
+
+
+def test_no_command_or_flag_has_gone():
+    now = released.commands()
+    for command, flags in THEN["commands"].items():
+        assert flags.keys() <= now[command].keys(), command
+
+
+def test_every_python_name_still_takes_what_it_took():
+    names = released.python_names()
+    assert THEN["python"].keys() <= names.keys()
+    for name, then in THEN["python"].items():
+        now = names[name]
+        in_order = [p for p in then if p[1].startswith("POSITIONAL")]
+        assert now[: len(in_order)] == in_order, name
+        assert all(parameter in now for parameter in then), name
+        added = [parameter for parameter in now if parameter not in then]
+        assert all(default is not None or "VAR" in kind for _, kind, default in added), name
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [
+        ("errors", "InputError RetryLater RunStopped WordflipError"),
+        ("requests", "Problem probe suggest try_edits"),
+        ("search.replace", "InOrder SelectAndReplace"),
+        ("text", "Edit Word with_edit"),
+        ("victims.base", "Victim VictimInfo"),
+    ],
+)
+def test_documented_module_paths_give_the_public_objects(module, names):
+    for name in names.split():
+        assert getattr(import_module(f"wordflip.{module}"), name) is getattr(wordflip, name)
+
+
+@pytest.mark.parametrize("extra", [{}, {"family": "slang", "kind": "praise", "size": 2}])
+def test_an_edit_is_still_four_values(extra):
+    edit = Edit(start=2, end=6, old="good", new="ace", **extra)
+    start, end, old, new = edit
+    assert (start, end, old, new) == edit == Edit(2, 6, "good", "ace") == Edit._make(edit)
+    assert {edit} == {(2, 6, "good", "ace")}
+    assert edit._asdict() == {"start": 2, "end": 6, "old": "good", "new": "ace"}
+    assert repr(edit) == "Edit(start=2, end=6, old='good', new='ace')"
+    assert json.dumps(edit) == '[2, 6, "good", "ace"]'
+    changed = edit._replace(new="fab")
+    assert (type(changed), changed) == (Edit, (2, 6, "good", "fab"))
+    for twin in (copy.copy(edit), copy.deepcopy(edit), pickle.loads(pickle.dumps(edit))):
+        assert (type(twin), twin, vars(twin)) == (Edit, edit, vars(edit))
+
+
+def test_a_word_is_still_three_values():
+    word = Word(start=2, end=6, options=(Edit(2, 6, "good", "ace"),))
+    start, end, options = word
+    assert (start, end, options) == word == pickle.loads(pickle.dumps(word)) == copy.deepcopy(word)
+    assert word._replace(options=None) == Word(2, 6, None)
+
+
+@pytest.mark.parametrize("name", released.ATTACKS)
+def test_attacks_and_documented_examples_give_the_records_that_they_gave(name):
+    run = released.attack(name)
+    assert any(record["status"] == "flipped" for record in THEN["records"][name])
+    assert_holds(released.records(run), THEN["records"][name])
+    assert_holds(run.summary, THEN["summaries"][name])
+
+
+def test_the_documented_study_file_runs():
+    done = CliRunner().invoke(build_app(), ["study", "mine.toml", "--json"])
+    assert done.exit_code == 0, done.output
+    rows = json.loads(done.stdout)["tables"]["searches"]
+    expected = [THEN["summaries"][name] for name in ("greedy", "hybrid", "beam", "longest")]
+    for key in ("success_rate", "queries_per_attack"):
+        assert [row[key] for row in rows] == pytest.approx([each[key] for each in expected])
+
+
+@pytest.mark.parametrize("name", released.PAUSED)
+def test_a_run_that_the_release_paused_resumes_to_the_same_records(name):
+    out = shutil.copytree(FIXTURE / "paused" / name, "run")
+    before = Run.load(out)
+    assert before.state == "incomplete"
+    assert 0 < before.summary["flipped"] < THEN["summaries"][name]["flipped"]
+    run = released.attack(name, out=out)
+    assert run.state == "complete"
+    assert_holds(released.records(run), THEN["records"][name])
+    # Its cache is still read: nothing that it had paid for is bought again.
+    assert run.summary["texts_sent"] <= THEN["summaries"][name]["texts_sent"]
