@@ -53,7 +53,7 @@ def test_fills_equal_the_librarys_own(masked, choose):
     from transformers import pipeline
 
     theirs = pipeline("fill-mask", choose("mlm")["mlm_model"])("The food was [MASK] and cheap.")
-    (ours,) = masked.model.fill([("The food was ", " and cheap.")], 5)
+    (ours,) = masked.mlm_model.fill([("The food was ", " and cheap.")], 5)
     assert [word for word, _ in ours] == [fill["token_str"] for fill in theirs]
     assert [p for _, p in ours] == pytest.approx([fill["score"] for fill in theirs], rel=1e-3)
 
@@ -66,7 +66,7 @@ def test_five_whole_words_are_offered_however_long_the_text_or_rare_the_word(mas
 
 
 def test_a_word_of_eight_pieces_costs_one_row_like_any_other(masked):
-    model, rare, shapes = masked.model, "pneumonoultramicroscopic", []
+    model, rare, shapes = masked.mlm_model, "pneumonoultramicroscopic", []
     assert len(model._pieces(rare)) >= 8
 
     def record(_module, _args, inputs):

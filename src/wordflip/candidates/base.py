@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from wordflip.core.errors import PartFailed
-from wordflip.core.text import Edits, Word
+from wordflip.core.text import Edit, Edits, Word, render
 
 MOST_CANDIDATES = 1000
 """For one word. The paper's searches pay a query for each."""
@@ -16,6 +16,12 @@ class Ask(NamedTuple):
     text: str
     word: Word
     edits: Edits
+
+    def gap(self, start: int, end: int) -> tuple[str, str]:
+        """The edited text on each side of a span, less any earlier edit of the span itself."""
+        before = [e for e in self.edits if e.end <= start]
+        after = [Edit(a - end, b - end, old, new) for a, b, old, new in self.edits if a >= end]
+        return render(self.text[:start], before), render(self.text[end:], after)
 
 
 @runtime_checkable

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from wordflip.candidates.base import Ask
-from wordflip.candidates.masked_lm import Gap, MaskedLM
+from wordflip.candidates.masked_lm import MaskedLM
 from wordflip.candidates.natural import synonyms_in
 from wordflip.candidates.natural.thesaurus import thesaurus
-from wordflip.core.text import Edit, Edits, Word, render
+from wordflip.core.text import Edits, Word
 from wordflip.language.base import Language
 from wordflip.language.en.grammar import ENGLISH
 
@@ -19,13 +19,6 @@ SPARE_FILLS = 40
 
 WORST_FIT = 5.0
 """A synonym is dropped if its log-probability in the gap is this far below the word's own."""
-
-
-def gap_of(ask: Ask) -> Gap:
-    """The edited text on each side of the word, less any earlier edit of the word itself."""
-    text, (start, end, _), edits = ask
-    after = [Edit(e.start - end, e.end - end, e.old, e.new) for e in edits if e.start >= end]
-    return render(text[:start], [e for e in edits if e.end <= start]), render(text[end:], after)
 
 
 @dataclass(frozen=True)
@@ -43,9 +36,8 @@ class MaskedSource:
         return [Word(a, b, None) for a, b in ENGLISH.editable_words(text)]
 
     def suggest(self, asks: Sequence[Ask]) -> list[Edits]:
-        fills = self.mlm_model.fill(
-            [gap_of(ask) for ask in asks], self.max_candidates + SPARE_FILLS
-        )
+        gaps = [ask.gap(*ask.word[:2]) for ask in asks]
+        fills = self.mlm_model.fill(gaps, self.max_candidates + SPARE_FILLS)
         return [self._options(ask, found) for ask, found in zip(asks, fills, strict=True)]
 
     def _options(self, ask: Ask, fills: Sequence[tuple[str, float]]) -> Edits:
@@ -61,9 +53,8 @@ class MaskedSource:
         ]
         # Once the article has been replaced, there is no a/an left to mend.
         gone = any(start - 4 <= edit.end <= start for edit in ask.edits)
-        return (Language("en") if gone else ENGLISH).replacements(text, start, end, fresh)[
-            : self.max_candidates
-        ]
+        language = Language("en") if gone else ENGLISH
+        return language.replacements(text, start, end, fresh)[: self.max_candidates]
 
 
 class RankedNaturalSource:
@@ -81,13 +72,11 @@ class RankedNaturalSource:
 
     def suggest(self, asks: Sequence[Ask]) -> list[Edits]:
         rated = [[t[a:b].lower(), *self._synonyms(t)[a, b]] for t, (a, b, _), _ in asks]
-        ratings = self._model.rate([gap_of(ask) for ask in asks], rated)
-        options = []
-        for (text, (start, end, _), _), words, fits in zip(asks, rated, ratings, strict=True):
-            options.append(
-                ENGLISH.replacements(text, start, end, _by_fit(words, fits))[: self._most]
-            )
-        return options
+        ratings = self._model.rate([ask.gap(*ask.word[:2]) for ask in asks], rated)
+        return [
+            ENGLISH.replacements(text, start, end, _by_fit(words, fits))[: self._most]
+            for (text, (start, end, _), _), words, fits in zip(asks, rated, ratings, strict=True)
+        ]
 
 
 def _by_fit(words: Sequence[str], fits: Sequence[float | None]) -> list[str]:

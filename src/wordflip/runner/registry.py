@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from typing import Any
 
 SELECTORS = {
-    "greedy": "wordflip.search.paper:greedy",
-    "binary": "wordflip.search.paper:binary",
-    "nary": "wordflip.search.paper:nary",
-    "hybrid": "wordflip.search.paper:hybrid",
-    "sentence": "wordflip.search.paper:sentence",
-    "dynamic": "wordflip.search.paper:dynamic",
-    "dynamic-hybrid": "wordflip.search.paper:dynamic_hybrid",
-    "random": "wordflip.search.paper:random",
+    "greedy": "wordflip.search.selectors:greedy",
+    "binary": "wordflip.search.selectors:binary",
+    "nary": "wordflip.search.selectors:nary",
+    "hybrid": "wordflip.search.selectors:hybrid",
+    "sentence": "wordflip.search.selectors:sentence",
+    "dynamic": "wordflip.search.selectors:dynamic",
+    "dynamic-hybrid": "wordflip.search.selectors:dynamic_hybrid",
+    "random": "wordflip.search.selectors:random",
 }
 """The searches that are the paper's loop round a way of choosing words."""
 
@@ -35,11 +35,11 @@ SOURCES = {
     "mlm": "wordflip.candidates.contextual:MaskedSource",
     "natural-mlm": "wordflip.candidates.contextual:RankedNaturalSource",
     "typos": "wordflip.candidates.typos:TypoSource",
-    "pwws": "wordflip.candidates.published.pwws:SingleWordLemmas",
-    "clare": "wordflip.candidates.published.clare:ReplaceInsertMerge",
-    "textfooler": "wordflip.candidates.published.textfooler:NearestWords",
-    "bert-attack": "wordflip.candidates.published.bert_attack:PredictedInPlace",
-    "deepwordbug": "wordflip.candidates.published.deepwordbug:LetterSlips",
+    "pwws": "wordflip.candidates.published.fixed:SingleWordLemmas",
+    "clare": "wordflip.candidates.published.masked:ReplaceInsertMerge",
+    "textfooler": "wordflip.candidates.published.fixed:NearestWords",
+    "bert-attack": "wordflip.candidates.published.masked:PredictedInPlace",
+    "deepwordbug": "wordflip.candidates.published.fixed:LetterSlips",
 }
 
 RECIPES: Mapping[str, Mapping[str, Any]] = {

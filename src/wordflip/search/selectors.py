@@ -7,15 +7,17 @@ has words, and sentences come from sentencex, not NLTK.
 
 import heapq
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from wordflip.core.errors import InputError
 from wordflip.core.requests import Problem, Steps, probe
 from wordflip.core.text import Edits, deletion, with_edit
 from wordflip.language.choice import language_named
 from wordflip.search.bins import GREEDY, Bins
+from wordflip.search.replace import Selector, random_order
 
 
 class Span(NamedTuple):
@@ -49,11 +51,8 @@ class SpanSelect:
                 return Span(first, stop, self.branches)
             whole = stop - first == len(words)
             text = problem.text if whole else problem.text[words[first].start : words[stop - 1].end]
-            return Span(
-                first,
-                stop,
-                self.branches.branches_for(language_named(problem.language).count_words(text)),
-            )
+            length = language_named(problem.language).count_words(text)
+            return Span(first, stop, self.branches.branches_for(length))
 
         cuts = _sentence_cuts(problem) if self.first_split == "sentences" else [0, len(words)]
         roots = [span(first, stop) for first, stop in pairwise(cuts)]
@@ -101,3 +100,40 @@ class Frontier:
         for other in others:
             heapq.heappush(self._heap, other)
         return lowest[1]
+
+
+def greedy() -> SpanSelect:
+    return SpanSelect(GREEDY)
+
+
+def binary() -> SpanSelect:
+    return SpanSelect(2)
+
+
+def nary(branches: int) -> SpanSelect:
+    return SpanSelect(branches)
+
+
+def hybrid(branches: int, threshold: float) -> SpanSelect:
+    return SpanSelect(branches, threshold)
+
+
+def sentence(branches: int, threshold: float, bins: Bins | None = None) -> SpanSelect:
+    return SpanSelect(bins or branches, threshold, "sentences")
+
+
+def dynamic(bins: Bins | None = None) -> SpanSelect:
+    return dynamic_hybrid(0.0, bins)
+
+
+def dynamic_hybrid(threshold: float, bins: Bins | None = None) -> SpanSelect:
+    if bins is None:
+        raise InputError(
+            "A dynamic search needs --bins: a file from `wordflip calibrate`, or the paper's imdb, "
+            "yelp or ag_news."
+        )
+    return SpanSelect(bins, threshold)
+
+
+def random() -> Callable[[Problem], Selector]:
+    return random_order

@@ -31,13 +31,9 @@ def parts_of_speech(word: str) -> set[str]:
     return {pos for pos in PARTS_OF_SPEECH if lexicon().base_forms(word.lower(), pos)}
 
 
-def swaps(text: str, word: Word, replacements: Iterable[str]) -> Edits:
+def swaps(text: str, start: int, end: int, replacements: Iterable[str]) -> Edits:
     """Edits that keep the word's letter case, without repeats, opposites or the word itself."""
-    old = text[word.start : word.end]
-    fit = (
-        new
-        for new in replacements
-        if new.lower() != old.lower() and not ENGLISH.is_opposite(old, new)
-    )
+    old = text[start:end]
+    fit = (n for n in replacements if n.lower() != old.lower() and not ENGLISH.is_opposite(old, n))
     kept = dict.fromkeys(cased_like(old, new) for new in fit)
-    return tuple(Edit(word.start, word.end, old, new) for new in kept)
+    return tuple(Edit(start, end, old, new) for new in kept)

@@ -1,8 +1,4 @@
-"""The three actions of CLARE (Li et al. 2021, arXiv 2009.07502): replace, insert and merge.
-
-Each masks a place and lets a masked LM fill it. The original merges the bigrams that a parser
-calls noun phrases; this merges those that WordNet allows to be one.
-"""
+"""The published attacks whose candidates come from a masked LM."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,15 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wordflip.candidates.base import Ask
 from wordflip.candidates.published.content import content_words, parts_of_speech, swaps
-from wordflip.core.text import Edit, Edits, Word, render
-from wordflip.language.en.grammar import ENGLISH
+from wordflip.core.text import Edit, Edits, Word
+from wordflip.language.en.grammar import ENGLISH, stopwords
 
 if TYPE_CHECKING:
     from wordflip.candidates.masked_lm import MaskedLM
 
-TOP = 50
+BERT_ATTACK_TOP, CLARE_TOP = 48, 50
 LEAST_PROBABILITY = 5e-3
-"""The paper's k."""
+"""CLARE's k."""
 
 
 class _Place(NamedTuple):
@@ -32,7 +28,12 @@ class _Place(NamedTuple):
 
 @dataclass(frozen=True)
 class ReplaceInsertMerge:
-    """Every action is one edit that starts at its word, so a word takes at most one of them."""
+    """The three actions of CLARE (Li et al. 2021, arXiv 2009.07502): replace, insert and merge.
+
+    Each masks a place and lets a masked LM fill it. The original merges the bigrams that a parser
+    calls noun phrases; this merges those that WordNet allows to be one. Every action is one edit
+    that starts at its word, so a word takes at most one of them.
+    """
 
     mlm_model: "MaskedLM"
     max_candidates: int | None = None
@@ -45,7 +46,7 @@ class ReplaceInsertMerge:
         wanted = [(at, place) for at, ask in enumerate(asks) for place in _places(ask)]
         gaps = [_gap(asks[at], place) for at, place in wanted]
         options: list[list[tuple[float, Edit]]] = [[] for _ in asks]
-        fills = self.mlm_model.fill(gaps, self.max_candidates or TOP)
+        fills = self.mlm_model.fill(gaps, self.max_candidates or CLARE_TOP)
         for (at, place), (_, after), found in zip(wanted, gaps, fills, strict=True):
             options[at] += [
                 (-probability, edit)
@@ -74,11 +75,8 @@ def _noun_after(text: str, end: int) -> int | None:
 
 
 def _gap(ask: Ask, place: _Place) -> tuple[str, str]:
-    """The edited text on each side of the mask."""
-    text, cut = ask.text, place.end if place.insert else place.start
-    left = render(text[:cut], [edit for edit in ask.edits if edit.end <= cut])
-    upto = render(text[: place.end], [edit for edit in ask.edits if edit.end <= place.end])
-    return left + " " * place.insert, render(text, ask.edits)[len(upto) :]
+    left, right = ask.gap(place.end if place.insert else place.start, place.end)
+    return left + " " * place.insert, right
 
 
 def _action(text: str, place: _Place, new: str, after: str) -> Edits:
@@ -90,4 +88,31 @@ def _action(text: str, place: _Place, new: str, after: str) -> Edits:
         if new.casefold() in (word.strip(punctuation).casefold() for word in neighbours):
             return ()
         return (Edit(place.start, place.end, old, f"{old} {new}"),)
-    return swaps(text, Word(place.start, place.end, None), [new])
+    return swaps(text, place.start, place.end, [new])
+
+
+@dataclass(frozen=True)
+class PredictedInPlace:
+    """The candidates of BERT-Attack (Li et al. 2020, arXiv 2004.09984).
+
+    The masked LM predicts at a word that it can see, which keeps its guesses near in meaning. For
+    a word of several pieces the original ranks every combination of pieces, which can take hours;
+    here such a word is masked, and replaced by one whole word.
+    """
+
+    mlm_model: "MaskedLM"
+    max_candidates: int | None = None
+
+    def words(self, text: str) -> list[Word]:
+        return content_words(text)
+
+    def suggest(self, asks: Sequence[Ask]) -> list[Edits]:
+        """As in the original, the predictions are made on the unedited text."""
+        gaps = [(text[: word.start], text[word.end :]) for text, word, _ in asks]
+        shown = [text[word.start : word.end] for text, word, _ in asks]
+        fills = self.mlm_model.fill(gaps, self.max_candidates or BERT_ATTACK_TOP, shown)
+        stop = stopwords()
+        return [
+            swaps(text, word.start, word.end, (new for new, _ in found if new.lower() not in stop))
+            for (text, word, _), found in zip(asks, fills, strict=True)
+        ]
