@@ -18,7 +18,7 @@ from unittest.mock import patch
 import wordflip
 from wordflip.core.options import ModelOptions
 from wordflip.victims.hf import load_transformer
-from wordflip.victims.hf.prefixes import PrefixTrie
+from wordflip.victims.hf.fast.prefixes import PrefixTrie
 
 TARGET = 1.5
 

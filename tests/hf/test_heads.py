@@ -14,7 +14,9 @@ from wordflip.core.errors import InputError
 from wordflip.core.options import DEMO_MODEL
 from wordflip.core.text import Example
 
-METHODS = {"deberta-v2": "padded", "t5": "padded", "gpt_neox": "padded", "xlnet": "equal lengths"}
+SHORTCUTS = dict.fromkeys(("distilbert", "bert", "roberta"), "unpadded") | dict.fromkeys(
+    ("gpt2", "gpt_neo", "llama", "mistral", "qwen3"), "prefix-reuse"
+)
 LONG = " ".join(f"word{n} is here" for n in range(300))
 QUICK = {"search": "greedy", "candidates": "wordnet"}
 
@@ -22,7 +24,7 @@ QUICK = {"search": "greedy", "candidates": "wordnet"}
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_every_family_conforms_and_scores_as_the_library_does(saved, family):
     victim = tiny.load(saved(family), max_length=48)
-    assert victim.method == METHODS.get(family, "unpadded")
+    assert tiny.shortcut(victim) == SHORTCUTS.get(family)
     check_victim(victim, labels=tiny.LABELS, pairs=True, long_words=200)
     for texts in ([*PLAIN, "The plot is thin and the cast is not.", LONG], PAIRS):
         expected = [tiny.library_logits(saved(family), text, 48) for text in texts]
@@ -79,7 +81,7 @@ def test_texts_with_the_same_tokens_are_computed_once(saved):
 
 def test_bfloat16_stays_within_its_noise_and_rescores_in_float32(saved):
     full, half = tiny.load(saved("gpt2")), tiny.load(saved("gpt2"), precision="bfloat16")
-    assert half.method == "unpadded"
+    assert half.info.fast_path == "prefix-reuse"
     assert 1e-4 < abs(half.score(PLAIN) - full.score(PLAIN)).max() < half.info.noise
     np.testing.assert_allclose(half.rescore(PLAIN[1]), full.score(PLAIN[1:2]), atol=1e-5)
     assert half.info.fingerprint != full.info.fingerprint

@@ -39,10 +39,10 @@ def answer_log_probability(model, words, question, answer):
 
 
 @pytest.mark.parametrize(
-    ("family", "method"),
-    [("llama", "unpadded"), ("gpt2", "unpadded"), ("gpt_neox", "padded"), ("t5", "padded")],
+    ("family", "shortcut"),
+    [("llama", "prefix-reuse"), ("gpt2", "prefix-reuse"), ("gpt_neox", None), ("t5", None)],
 )
-def test_a_class_scores_the_probability_of_its_whole_answer(tmp_path, family, method):
+def test_a_class_scores_the_probability_of_its_whole_answer(tmp_path, family, shortcut):
     auto_class = AutoModelForSeq2SeqLM if family == "t5" else AutoModelForCausalLM
     folder = tiny.save(tmp_path, family, auto_class)
     options = {
@@ -51,7 +51,7 @@ def test_a_class_scores_the_probability_of_its_whole_answer(tmp_path, family, me
         "max_length": 100 if family == "llama" else 64,
     }
     victim = tiny.load(f"prompt:{folder}", prompt=TEMPLATE, **options)
-    assert victim.method == method
+    assert tiny.shortcut(victim) == shortcut
     check_victim(victim, labels="abc", long_words=200)
 
     model, words = tiny.build(family, auto_class)

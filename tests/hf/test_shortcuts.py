@@ -10,10 +10,11 @@ from transformers import AutoModelForCausalLM
 
 from wordflip.core.options import ModelOptions
 from wordflip.neural import onednn
-from wordflip.victims.hf import adopt, decoders, encoders
+from wordflip.victims.hf import adopt
 from wordflip.victims.hf.batching import Budget
-from wordflip.victims.hf.decoders import Ending, prefix_decoder
-from wordflip.victims.hf.prefixes import PrefixTrie
+from wordflip.victims.hf.fast import decoders, encoders
+from wordflip.victims.hf.fast.decoders import Ending, prefix_decoder
+from wordflip.victims.hf.fast.prefixes import PrefixTrie
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -68,7 +69,7 @@ def test_a_shortcut_that_disagrees_with_the_model_is_dropped(monkeypatch):
     expected = adopt(parts, ModelOptions()).score(["a fine film"])
     monkeypatch.setattr(encoders, "activated", lambda linear, activation: linear)
     victim = adopt(parts, ModelOptions())
-    assert victim.method == "padded"
+    assert victim.info.fast_path == "off"
     np.testing.assert_allclose(victim.score(["a fine film"]), expected, atol=1e-5)
 
 

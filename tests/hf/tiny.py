@@ -86,6 +86,12 @@ def load(spec, **options):
     return load_transformer(str(spec), ModelOptions(**options))
 
 
+def shortcut(victim):
+    """The part of its fast path that does not depend on the processor."""
+    first = victim.info.fast_path.split("+")[0]
+    return None if first in ("onednn", "off") else first
+
+
 def library_logits(folder, text, max_length):
     """What transformers itself gives for one text, with nothing of ours in between."""
     model, words = _library_parts(folder)

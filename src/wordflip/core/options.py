@@ -15,6 +15,10 @@ from wordflip.core.errors import InputError
 
 DEMO_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SIMILARITY_MODEL = "sentence-transformers/all-mpnet-base-v2"
+FAST_PATH_DROPPED = (
+    "The fast path disagreed with the model's own forward pass, which took over. Flips are "
+    "confirmed, but earlier scores may be off. To rule that out, start anew with --no-fast-path."
+)
 
 T = TypeVar("T")
 G = TypeVar("G", bound="Options")
@@ -105,6 +109,7 @@ class ModelOptions(Options):
     precision: Literal["float32", "float16", "bfloat16"] = option(
         "float32", "Half precision is faster; each flip is then re-checked in float32."
     )
+    fast_path: bool = option(True, "Score a transformer by shortcuts, checked as the run goes.")
     device: str | None = option(None, "cpu, cuda, cuda:1 or mps. Default: best.", identity=False)
     trust_remote_code: bool = option(
         False, "Run a Hub repository's own code, or a skops file's unknown types.", identity=False

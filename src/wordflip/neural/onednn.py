@@ -5,8 +5,11 @@ processors. The arithmetic stays float32, so scores move only by rounding.
 """
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, cached_property, partial
+from typing import Any
 
 import torch
 from transformers.activations import ACT2CLS
@@ -16,6 +19,17 @@ Layer = Callable[[torch.Tensor], torch.Tensor]
 
 _TYPICAL_ROWS = 512
 _GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
+_bypassed = ContextVar("bypassed", default=False)
+
+
+@contextmanager
+def bypassed(wanted: bool = True) -> Iterator[None]:
+    """Have swapped layers multiply as PyTorch's own do, unpacking each weight for the moment."""
+    token = _bypassed.set(wanted)
+    try:
+        yield
+    finally:
+        _bypassed.reset(token)
 
 
 class PackedLinear(torch.nn.Module):
@@ -36,6 +50,8 @@ class PackedLinear(torch.nn.Module):
         return matrix.t() if self._transposed else matrix
 
     def forward(self, x: torch.Tensor, gelu: str | None = None) -> torch.Tensor:
+        if _bypassed.get():
+            return torch.nn.functional.linear(x, self._packed.to_dense(), self.bias)
         y: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
             x, self._packed, self.bias, "gelu" if gelu else "none", [], gelu or ""
         )
@@ -55,21 +71,20 @@ def _available() -> bool:
         return False
 
 
-def use_onednn(model: torch.nn.Module) -> None:
+def use_onednn(model: torch.nn.Module) -> bool:
     """Swap the linear layers of a model that wordflip loaded itself, for inference only.
 
     Layers that are not float32 on an x86 processor stay as they are. A weight that is tied to
-    an embedding is copied, and the embedding keeps the original.
+    an embedding is copied, and the embedding keeps the original. False if none was swapped.
     """
     if not (torch.backends.mkldnn.enabled and _available()):
-        return
+        return False
     # By name, so that nothing here keeps a replaced layer's weight alive.
     for name in [name for name, m in model.named_modules() if type(m) in (torch.nn.Linear, Conv1D)]:
-        weight = model.get_submodule(name).get_parameter("weight")
-        if name and weight.dtype == torch.float32 and weight.device.type == "cpu":
-            layer = model.get_submodule(name)
-            bias = None if layer.bias is None else layer.get_parameter("bias")
-            model.set_submodule(name, PackedLinear(weight, bias, type(layer) is Conv1D))
+        layer: Any = model.get_submodule(name)
+        if name and layer.weight.dtype == torch.float32 and layer.weight.device.type == "cpu":
+            model.set_submodule(name, PackedLinear(layer.weight, layer.bias, type(layer) is Conv1D))
+    return any(isinstance(layer, PackedLinear) for layer in model.modules())
 
 
 def activated(linear: Layer, activation: Layer) -> Layer:

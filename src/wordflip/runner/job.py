@@ -87,9 +87,7 @@ class Job:
         return Manifest(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             data=DataInfo(name=self.data.name, hash=self.data.digest()),
-            model=ModelInfo(
-                name=victim.name, fingerprint=victim.fingerprint, max_length=victim.max_length
-            ),
+            model=ModelInfo.model_validate(victim, from_attributes=True),
             settings=settings,
             files=self.part_digests(),
             versions=versions,

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.options import FAST_PATH_DROPPED
 from wordflip.core.writing import write_atomically
 
 FORMAT_VERSION = 1
@@ -22,6 +23,7 @@ class ModelInfo(BaseModel):
     name: str
     fingerprint: str
     max_length: int | None = None
+    fast_path: str | None = None
     classes: tuple[str, ...] = ()
     """Empty until the model has answered."""
     output: str | None = None
@@ -54,6 +56,8 @@ class Manifest(BaseModel):
     planned_ids: list[int]
 
     def save(self, folder: Path) -> None:
+        if FAST_PATH_DROPPED in self.warnings:  # these come from every worker and every sitting
+            self.model.fast_path = "off"
         lines = (f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in self.model_dump().items())
         content = "{\n" + ",\n".join(lines) + "\n}\n"
         write_atomically(folder / MANIFEST, content.encode(), RunStopped)

@@ -33,6 +33,8 @@ class VictimInfo:
     """
     max_length: int | None = None
     """Tokens read, for the record."""
+    fast_path: str | None = None
+    """The shortcuts that a transformer is scored with, or "off", for the record."""
 
 
 class ServerFault(RetryLater):

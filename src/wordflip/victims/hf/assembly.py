@@ -1,7 +1,7 @@
 """Puts a victim together, from a checkpoint or from the user's own objects."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,18 +10,13 @@ from transformers import Pipeline, PreTrainedTokenizerBase
 
 from wordflip.core.errors import InputError, WordflipError, describe
 from wordflip.core.options import ModelOptions
-from wordflip.neural.onednn import use_onednn
 from wordflip.neural.quiet import quietly
-from wordflip.victims.base import VictimInfo
 from wordflip.victims.hf import loading
-from wordflip.victims.hf.batching import Budget, Scorer
 from wordflip.victims.hf.checkpoint import Checkpoint
-from wordflip.victims.hf.classifier import Classifying, load_classifier, no_head
-from wordflip.victims.hf.encoding import Tokens
-from wordflip.victims.hf.fingerprint import fingerprint
+from wordflip.victims.hf.classifier import load_classifier, no_head
 from wordflip.victims.hf.hardware import free_memory, keep_freed_memory, pick_device
-from wordflip.victims.hf.prompted import Prompting, load_language_model
-from wordflip.victims.hf.victim import NOISE, Reading, TransformerVictim, fastest
+from wordflip.victims.hf.prompted import load_language_model
+from wordflip.victims.hf.victim import TransformerVictim
 from wordflip.victims.prompts import Prompt
 
 _TASKS = ("text-classification", "sentiment-analysis", "text-generation")
@@ -38,21 +33,14 @@ def from_checkpoint(
     model = exact = load(checkpoint, config, getattr(torch, options.precision))
     tokenizer = loading.load_tokenizer(checkpoint)
     loading.settle_padding(model.config, tokenizer)
-    length = loading.length_limit(model, tokenizer, options.max_length)
-    reading = _reading(name, model, tokenizer, prompt, length)
     if options.precision != "float32":
         exact = load(checkpoint, model.config, torch.float32)
-    digest = fingerprint(exact, tokenizer, reading.identity, length, options.precision)
     with _first_run(name):
         model.to(device)
         # The float32 copy is only for re-checks, so it never crowds out the batches.
         if exact is not model and (free_memory(device) or 0) > 3 * exact.get_memory_footprint():
             exact.to(device)
-        use_onednn(exact)
-        budget = Budget.of(model)
-        scorer, method = fastest(reading, model, budget, shortcuts=_is_stock(model))
-    info = _info(name, digest, reading, budget, method, model.dtype, length)
-    return TransformerVictim(info, reading, budget, scorer, reading.padded(exact, budget), method)
+        return TransformerVictim(name, model, tokenizer, prompt, options, exact)
 
 
 def from_objects(source: Any, options: ModelOptions) -> TransformerVictim:
@@ -64,24 +52,9 @@ def from_objects(source: Any, options: ModelOptions) -> TransformerVictim:
     if not prompted and (options.prompt or options.label_words):
         raise InputError(f"{name} is a classifier, so it takes no prompt or label words.")
     tokenizer = copy.deepcopy(tokenizer)  # a call leaves its truncation settings behind
-    length = loading.length_limit(model, tokenizer, options.max_length)
-    reading = _reading(name, model, tokenizer, Prompt.of(options) if prompted else None, length)
-    digest = fingerprint(model, tokenizer, reading.identity, length, options.precision)
-    half = None if options.precision == "float32" else getattr(torch, options.precision)
-    with _first_run(name), _evaluating(model):
-        budget = Budget.of(model)
-        scorer, method = fastest(reading, model, budget, half is None and _is_stock(model))
-
-    def borrowing(inner: Scorer, dtype: torch.dtype | None) -> Scorer:
-        def score(rows: Sequence[Tokens]) -> torch.Tensor:
-            with _evaluating(model), torch.autocast(model.device.type, dtype, dtype is not None):
-                return inner(rows)
-
-        return score
-
-    info = _info(name, digest, reading, budget, method, half or model.dtype, length)
-    exact = borrowing(reading.padded(model, budget), None)
-    return TransformerVictim(info, reading, budget, borrowing(scorer, half), exact, method)
+    prompt = Prompt.of(options) if prompted else None
+    with _first_run(name):
+        return TransformerVictim(name, model, tokenizer, prompt, options)
 
 
 def _unpack(source: Any) -> tuple[Any, Any]:
@@ -106,61 +79,10 @@ def _classifies(model: Any) -> bool:
     return "ForSequenceClass" in kind.__name__ or not kind.__module__.startswith("transformers.")
 
 
-def _reading(name: str, model: Any, tokenizer: Any, prompt: Prompt | None, length: int) -> Reading:
-    if prompt is None:
-        return Classifying(name, model, tokenizer, length)
-    return Prompting(prompt, model.config, tokenizer, length)
-
-
-def _info(
-    name: str,
-    digest: str,
-    reading: Reading,
-    budget: Budget,
-    method: str,
-    dtype: torch.dtype,
-    length: int,
-) -> VictimInfo:
-    return VictimInfo(
-        name=name,
-        fingerprint=digest,
-        labels=reading.labels,
-        scores="logits",
-        multi_label=reading.multi_label,
-        # Padding needs many texts to find some of equal length.
-        batch_limit=budget.texts if method == "unpadded" else max(64, budget.texts),
-        noise=NOISE.get(dtype, NOISE[torch.float32]),
-        max_length=length,
-    )
-
-
-def _is_stock(model: Any) -> bool:
-    """Whether the layers can be called directly: no hook, patch or subclass would be skipped."""
-    homes = ("torch.nn.", "transformers.", "wordflip.")
-    return len({p.device for p in model.parameters()}) == 1 and all(
-        type(module).__module__.startswith(homes)
-        and not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
-        for module in model.modules()
-    )
-
-
-@contextmanager
-def _evaluating(model: Any) -> Iterator[None]:
-    """Switch dropout off, and leave each module in the mode that it was found in."""
-    training = [module for module in model.modules() if module.training]
-    for module in training:
-        module.training = False
-    try:
-        yield
-    finally:
-        for module in training:
-            module.training = True
-
-
 @contextmanager
 def _first_run(name: str) -> Iterator[None]:
     try:
-        with quietly(), torch.no_grad():
+        with quietly():
             yield
     except WordflipError:
         raise

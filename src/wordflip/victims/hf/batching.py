@@ -35,24 +35,19 @@ class Budget:
         width = getattr(model.config.get_text_config(), "hidden_size", 1024)
         return cls(max(512, min(65536, free // (2 * 40 * 4 * width))), 512, 0.3)
 
-    def halve(self, longest: int) -> bool:
-        """After running out of memory. False if texts already go one at a time."""
-        if self.tokens <= longest:
-            return False
-        self.tokens //= 2
-        return True
+    def run(self, scorer: Scorer, rows: Sequence[Tokens]) -> torch.Tensor:
+        """Halves the passes whenever memory runs out, until texts go one at a time."""
+        while True:
+            try:
+                return scorer(rows)
+            except RuntimeError as error:
+                if not out_of_memory(error) or self.tokens <= max(len(row.ids) for row in rows):
+                    raise
+                self.tokens //= 2
 
 
-def runs(lengths: Sequence[int], budget: Budget) -> Iterator[slice]:
-    """Neighbours that share a pass without padding. The passes are of about equal size."""
-    total = sum(lengths)
-    size = total / -(-total // budget.tokens)
-    start = filled = 0
-    for at, length in enumerate(lengths, 1):
-        filled += length
-        if filled >= size or at == len(lengths):
-            yield slice(start, at)
-            start, filled = at, 0
+def out_of_memory(error: Exception) -> bool:
+    return "out of memory" in str(error) or "allocate memory" in str(error)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from transformers import AutoModelForSequenceClassification
 from wordflip.core.errors import InputError
 from wordflip.victims.hf.batching import Budget, Padder, Scorer
 from wordflip.victims.hf.checkpoint import Checkpoint
-from wordflip.victims.hf.decoders import Ending, prefix_decoder
-from wordflip.victims.hf.encoders import unpadded_encoder
 from wordflip.victims.hf.encoding import TextEncoding, Tokens
+from wordflip.victims.hf.fast.decoders import Ending, prefix_decoder
+from wordflip.victims.hf.fast.encoders import unpadded_encoder
 from wordflip.victims.hf.loading import load_weights
 
 _OTHER_HEADS = ("ForTokenClassification", "ForMultipleChoice")
@@ -40,8 +40,6 @@ def load_classifier(checkpoint: Checkpoint, config: Any, dtype: torch.dtype) -> 
 class Classifying:
     """Reads the logits of the head."""
 
-    answers_in_words = False
-
     def __init__(self, name: str, model: Any, tokenizer: Any, max_length: int) -> None:
         config = model.config
         if config.problem_type == "regression":
@@ -58,6 +56,7 @@ class Classifying:
         self.identity: tuple[object, ...] = ()
 
     def padded(self, model: Any, budget: Budget, equal_lengths: bool = False) -> Scorer:
+        """Through the library's own forward pass."""
         config = model.config.get_text_config()
         pad = getattr(config, "pad_token_id", None)
 
@@ -76,10 +75,12 @@ class Classifying:
 
         return lambda rows: torch.stack(padder(rows, forward))
 
-    def unpadded(self, model: Any, budget: Budget) -> Scorer | None:
+    def shortcut(self, model: Any, budget: Budget) -> tuple[str, Scorer] | None:
+        """A shorter way to the same scores, and its name, if the model has one."""
         decoder = prefix_decoder(model, budget)
         if decoder is None:
-            return unpadded_encoder(model, budget)
+            encoder = unpadded_encoder(model, budget)
+            return None if encoder is None else ("unpadded", encoder)
         pad = model.config.pad_token_id
 
         def ending(ids: tuple[int, ...]) -> Ending:
@@ -87,4 +88,4 @@ class Classifying:
             last = next((at for at in reversed(range(len(ids))) if ids[at] != pad), 0)
             return Ending(ids[: last + 1])
 
-        return lambda rows: model.score(decoder([ending(row.ids) for row in rows]))
+        return "prefix-reuse", lambda rows: model.score(decoder([ending(row.ids) for row in rows]))

@@ -4,7 +4,7 @@ import inspect
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from wordflip.core.text import Example, ModelInput
 
@@ -13,16 +13,6 @@ class Tokens(NamedTuple):
     ids: tuple[int, ...]
     types: tuple[int, ...] | None = None
     """Which half of a pair each token is in, for the models that are told."""
-
-
-class Encoding(Protocol):
-    def __call__(self, texts: Sequence[ModelInput]) -> list[Tokens]: ...
-
-    def readable(self, example: Example) -> int:
-        """How many characters of the example's text survive truncation."""
-
-    def sample(self, text: str) -> ModelInput:
-        """An input of a shape that can be encoded."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +52,7 @@ class TextEncoding:
         return Tokens((self.tokenizer.bos_token_id or self.tokenizer.eos_token_id or 0,))
 
     def readable(self, example: Example) -> int:
-        """The shortest start of the text that gives the same tokens as all of it."""
+        """The length of the shortest start of the text that gives the same tokens as all of it."""
         text = example.text
         whole = self([example.model_input(text)])
         if len(whole[0].ids) < self.max_length:

@@ -1,11 +1,13 @@
 """Reads a checkpoint's parts: quietly, and with one clear error for whatever is wrong."""
 
+import json
 import os
 from contextlib import suppress
 from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoTokenizer
+from xxhash import xxh3_128
 
 from wordflip.core.errors import InputError, describe
 from wordflip.neural.quiet import quietly
@@ -14,6 +16,10 @@ from wordflip.victims.hf.checkpoint import Checkpoint
 DEFAULT_LENGTH = 512
 _UNSET_LENGTH = 10**9
 """A tokenizer with no limit reports 1e30, at which `truncation=True` silently does nothing."""
+
+_INCIDENTAL = {"_name_or_path", "transformers_version", "dtype", "use_cache", "architectures"}
+_SAMPLE = ("Naïve  CAFÉ's 12.5%\n", "好 <b>")
+"""Shows how a tokenizer folds case and accents, splits, and adds its special tokens."""
 
 
 def _load(auto_class: Any, checkpoint: Checkpoint, **settings: Any) -> Any:
@@ -97,3 +103,17 @@ def length_limit(model: Any, tokenizer: Any, wanted: int | None) -> int:
     if wanted > positions > 0 and getattr(model.config, "position_biased_input", True):
         raise InputError(f"--max-length is {wanted}, but the model reads at most {positions}.")
     return wanted
+
+
+def fingerprint(model: Any, tokenizer: Any, *settings: object) -> str:
+    """A digest of all that decides the scores, and of nothing else: a copied folder matches, and
+    one retrained in place does not.
+    """
+    config = {k: v for k, v in model.config.to_dict().items() if k not in _INCIDENTAL}
+    reading = (tokenizer.get_vocab(), tokenizer(*_SAMPLE).input_ids, tokenizer.truncation_side)
+    digest = xxh3_128(json.dumps([config, reading, settings], sort_keys=True, default=str).encode())
+    for _, weight in sorted(model.state_dict().items()):
+        # Weights that the user has offloaded to disk have no data here.
+        if isinstance(weight, torch.Tensor) and not (weight.is_meta or weight.is_quantized):
+            digest.update(weight.cpu().reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()[:16]

@@ -10,8 +10,8 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from wordflip.core.errors import InputError
 from wordflip.victims.hf.batching import Budget, Padder, Scorer
 from wordflip.victims.hf.checkpoint import Checkpoint
-from wordflip.victims.hf.decoders import Ending, prefix_decoder
 from wordflip.victims.hf.encoding import Tokens
+from wordflip.victims.hf.fast.decoders import Ending, prefix_decoder
 from wordflip.victims.hf.loading import load_weights
 from wordflip.victims.hf.prompting import PromptEncoding
 from wordflip.victims.prompts import Prompt
@@ -38,7 +38,6 @@ class Prompting:
     beginnings are the "stems": one pass over a stem scores every answer that lies along it.
     """
 
-    answers_in_words = True
     multi_label = False
 
     def __init__(self, prompt: Prompt, config: Any, tokenizer: Any, max_length: int) -> None:
@@ -88,11 +87,11 @@ class Prompting:
 
         return score
 
-    def unpadded(self, model: Any, budget: Budget) -> Scorer | None:
+    def shortcut(self, model: Any, budget: Budget) -> tuple[str, Scorer] | None:
         decoder = prefix_decoder(model, budget) if self._causal else None
         if decoder is None:
             return None
-        return self._in_parts(
+        return "prefix-reuse", self._in_parts(
             lambda rows: model.lm_head(decoder(self._endings(rows))), budget.texts
         )
 

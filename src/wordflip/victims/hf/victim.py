@@ -1,16 +1,22 @@
 """The victim that every transformer becomes, whichever way its scores are read."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, Protocol
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import torch
 
+from wordflip.core.options import FAST_PATH_DROPPED, ModelOptions
 from wordflip.core.text import Example, ModelInput
+from wordflip.neural.onednn import bypassed, use_onednn
 from wordflip.victims.base import Victim, VictimInfo
 from wordflip.victims.hf.batching import Budget, Scorer
-from wordflip.victims.hf.encoding import Encoding, Tokens
+from wordflip.victims.hf.classifier import Classifying
+from wordflip.victims.hf.fast.check import MISFITS, Checked
+from wordflip.victims.hf.loading import fingerprint, length_limit
+from wordflip.victims.hf.prompted import Prompting
+from wordflip.victims.prompts import Prompt
 
 NOISE = {torch.float32: 1e-3, torch.float16: 0.125, torch.bfloat16: 1.0}
 """How far batching and rounding can move the margin between two classes.
@@ -22,92 +28,118 @@ _PROBES = ("It is a fine day for it.", "It is not.", "It is a fine day.")
 _UNLIKELY = math.log(0.01)
 
 
-class Reading(Protocol):
-    """A way to get class scores out of a model."""
-
-    labels: tuple[str, ...]
-    multi_label: bool
-    answers_in_words: bool
-    """The scores are then log-probabilities among all that the model could say."""
-    identity: tuple[object, ...]
-
-    @property
-    def encoding(self) -> Encoding: ...
-
-    def padded(self, model: Any, budget: Budget, equal_lengths: bool = False) -> Scorer:
-        """Through the library's own forward pass."""
-
-    def unpadded(self, model: Any, budget: Budget) -> Scorer | None:
-        """Through a shorter way to the same scores, if the model has one."""
-
-
-def fastest(reading: Reading, model: Any, budget: Budget, shortcuts: bool) -> tuple[Scorer, str]:
-    """The quickest scorer that matches the model's own scores for single texts, and its name.
-
-    The check is what lets a shortcut rely on the library's layers, and lets padding be used on
-    families that nobody has tried: one that fails is slower, but never wrong.
-    """
-    rows = reading.encoding([reading.encoding.sample(text) for text in _PROBES])
-    careful = reading.padded(model, budget, equal_lengths=True)
-    expected = torch.cat([careful([row]) for row in rows])
-    ways = {"unpadded": reading.unpadded} if shortcuts else {}
-    for name, build in (ways | {"padded": reading.padded}).items():
-        with suppress(AttributeError, IndexError, RuntimeError, TypeError, ValueError):
-            scorer = build(model, budget)
-            tolerance = NOISE.get(model.dtype, NOISE[torch.float32])
-            if scorer and (scorer(rows).float().cpu() - expected).abs().max() <= tolerance:
-                return scorer, name
-    return careful, "equal lengths"
-
-
 class TransformerVictim(Victim):
     def __init__(
         self,
-        info: VictimInfo,
-        reading: Reading,
-        budget: Budget,
-        scorer: Scorer,
-        exact: Scorer,
-        method: str,
+        name: str,
+        model: Any,
+        tokenizer: Any,
+        prompt: Prompt | None,
+        options: ModelOptions,
+        exact: Any = None,
     ) -> None:
-        self.info = info
-        self.method = method
-        """How batches are run: unpadded, padded, or equal lengths."""
-        self._reading, self._budget = reading, budget
-        self._scorer, self._exact = scorer, exact
+        """`exact` is a loaded checkpoint in float32. Without it, `model` is the user's to keep."""
+        length = length_limit(model, tokenizer, options.max_length)
+        self._reading = reading = (
+            Classifying(name, model, tokenizer, length)
+            if prompt is None
+            else Prompting(prompt, model.config, tokenizer, length)
+        )
+        digest = fingerprint(exact or model, tokenizer, reading.identity, length, options.precision)
+        as_it_is = exact or options.precision == "float32"
+        self._autocast = None if as_it_is else getattr(torch, options.precision)
+        self._model, self._budget = model, Budget.of(model)
+        self._exact = reading.padded(exact or model, self._budget)
         self._scored = self._off_topic = 0
+        with self._running(None):
+            self._scorer, used = self._quickest(options.fast_path and not self._autocast, exact)
+        unpadded = set(used) - {"onednn"}
+        self.info = VictimInfo(
+            name=name,
+            fingerprint=digest,
+            labels=reading.labels,
+            scores="logits",
+            multi_label=reading.multi_label,
+            # Padding needs many texts to find some of equal length.
+            batch_limit=self._budget.texts if unpadded else max(64, self._budget.texts),
+            noise=NOISE.get(self._autocast or model.dtype, NOISE[torch.float32]),
+            max_length=length,
+            fast_path="+".join(used) or "off",
+        )
+
+    def _quickest(self, fast_path: bool, exact: Any) -> tuple[Scorer, list[str]]:
+        """With the parts of the fast path that it uses.
+
+        Each way must match the model's own scores for single texts. That lets a shortcut rely on
+        the library's layers, and lets padding be used on families that nobody has tried.
+        """
+        reading, model, budget = self._reading, self._model, self._budget
+        rows = reading.encoding([reading.encoding.sample(text) for text in _PROBES])
+        own = reading.padded(model, budget, equal_lengths=True)
+        expected = torch.cat([own([row]) for row in rows])
+        noise = NOISE.get(model.dtype, NOISE[torch.float32])
+        with suppress(*MISFITS):
+            if ((padded := reading.padded(model, budget))(rows) - expected).abs().max() <= noise:
+                own = padded
+        fast, used = own, ["onednn"] if fast_path and exact and use_onednn(model) else []
+        with suppress(*MISFITS):
+            way = reading.shortcut(model, budget) if fast_path and _is_stock(model) else None
+            if way and (way[1](rows).float().cpu() - expected).abs().max() <= noise:
+                fast, used = way[1], [way[0], *used]
+        return (Checked(fast, own, noise) if used else own), used
 
     @torch.inference_mode()
     def score(self, texts: Sequence[ModelInput]) -> object:
         rows = self._reading.encoding(texts)
         # Texts that differ only in case, spacing or an unread tail can be the same tokens.
         distinct = {row: at for at, row in enumerate(dict.fromkeys(rows))}
-        scores = self._within_memory(list(distinct))[[distinct[row] for row in rows]]
-        if self._reading.answers_in_words:
+        with self._running(self._autocast):
+            scores = self._budget.run(self._scorer, list(distinct))[[distinct[row] for row in rows]]
+        if isinstance(self._reading, Prompting):  # log-probabilities among all that it could say
             self._scored += len(scores)
             self._off_topic += int((scores.logsumexp(1) < _UNLIKELY).sum())
         return scores.numpy()
 
     @torch.inference_mode()
     def rescore(self, text: ModelInput) -> object:
-        return self._exact(self._reading.encoding([text])).numpy()
+        with self._running(None), bypassed(self._dropped):
+            return self._exact(self._reading.encoding([text])).numpy()
 
     def readable(self, example: Example) -> int:
         return self._reading.encoding.readable(example)
 
     def warnings(self) -> Sequence[str]:
-        if self._off_topic <= self._scored / 2:
-            return ()
-        return (
-            "For most texts the model gives all the label words together under 1% probability, "
-            "so it is not answering the question. Change --prompt or --label-words.",
-        )
+        found = [FAST_PATH_DROPPED] if self._dropped else []
+        if self._off_topic > self._scored / 2:
+            found.append(
+                "For most texts the model gives all the label words together under 1% probability, "
+                "so it is not answering the question. Change --prompt or --label-words."
+            )
+        return found
 
-    def _within_memory(self, rows: Sequence[Tokens]) -> torch.Tensor:
-        while True:
-            try:
-                return self._scorer(rows).float().cpu()
-            except RuntimeError as error:
-                short = "out of memory" in str(error) or "allocate memory" in str(error)
-                if not (short and self._budget.halve(max(len(row.ids) for row in rows))):
-                    raise
+    @property
+    def _dropped(self) -> bool:
+        return isinstance(self._scorer, Checked) and self._scorer.dropped
+
+    @contextmanager
+    def _running(self, dtype: torch.dtype | None) -> Iterator[None]:
+        """Switch dropout off, and leave each module in the mode that it was found in."""
+        training = [module for module in self._model.modules() if module.training]
+        for module in training:
+            module.training = False
+        try:
+            with torch.no_grad(), torch.autocast(self._model.device.type, dtype, dtype is not None):
+                yield
+        finally:
+            for module in training:
+                module.training = True
+
+
+def _is_stock(model: Any) -> bool:
+    """Whether the layers can be called directly: no hook, patch or subclass would be skipped."""
+    homes = ("torch.nn.", "transformers.", "wordflip.")
+    return len({p.device for p in model.parameters()}) == 1 and all(
+        type(module).__module__.startswith(homes)
+        and not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
+        for module in model.modules()
+    )

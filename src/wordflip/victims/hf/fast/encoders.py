@@ -5,7 +5,7 @@ goes text by text (the "unpadding" of Zeng et al., 2022). The head reads the fir
 so the last layer computes nothing but keys and values for the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -14,7 +14,7 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from wordflip.neural.onednn import Layer, activated
-from wordflip.victims.hf.batching import Budget, Scorer, runs
+from wordflip.victims.hf.batching import Budget, Scorer
 from wordflip.victims.hf.encoding import Tokens
 
 
@@ -85,10 +85,19 @@ class _Encoder:
 
     def __call__(self, rows: Sequence[Tokens]) -> torch.Tensor:
         order = sorted(range(len(rows)), key=lambda at: -len(rows[at].ids))
-        rows = [rows[at] for at in order]
-        passes = runs([len(row.ids) for row in rows], self.budget)
-        logits = torch.cat([self._forward(rows[part]) for part in passes])
+        logits = torch.cat([self._forward(part) for part in self._passes([rows[i] for i in order])])
         return logits[torch.tensor(order).argsort()]
+
+    def _passes(self, rows: Sequence[Tokens]) -> Iterator[Sequence[Tokens]]:
+        """Neighbours that share a pass. The passes are of about equal size."""
+        total = sum(len(row.ids) for row in rows)
+        size = total / -(-total // self.budget.tokens)
+        start = filled = 0
+        for at, row in enumerate(rows, 1):
+            filled += len(row.ids)
+            if filled >= size or at == len(rows):
+                yield rows[start:at]
+                start, filled = at, 0
 
     def _forward(self, rows: Sequence[Tokens]) -> torch.Tensor:
         groups = [list(group) for _, group in groupby(rows, key=lambda row: len(row.ids))]

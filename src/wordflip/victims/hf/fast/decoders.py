@@ -6,16 +6,17 @@ looked up, within a call and across calls. The rest are laid end to end for the 
 layers, and only attention goes text by text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
+from wordflip.neural.onednn import Layer, activated
 from wordflip.victims.hf.batching import Budget
-from wordflip.victims.hf.decoder_parts import Block, Parts, decoder_parts
+from wordflip.victims.hf.fast.prefixes import PrefixTrie
 from wordflip.victims.hf.hardware import free_memory
-from wordflip.victims.hf.prefixes import PrefixTrie
 
 MEMORY = 1 << 30
 """Bytes of keys and values kept. On CUDA it is a quarter of what is free."""
@@ -25,6 +26,85 @@ TEXTS_KEPT = 64
 
 _GPU_WIDTH = 2048
 """On a GPU, a narrower model would spend longer launching attention text by text than it saves."""
+
+_FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")
+"""The other kinds depend on a text's length, so a prefix's keys would not carry over."""
+
+
+@dataclass(frozen=True)
+class Block:
+    project: Callable[[torch.Tensor], Sequence[torch.Tensor]]
+    """Normalises, then gives queries, keys and values, each as (tokens, heads, head size)."""
+    scale: float
+    window: int | None
+    """How many tokens back attention reaches, if not all the way."""
+    mix: Layer
+    feed_forward: Layer
+
+
+def prefix_decoder(model: Any, budget: Budget) -> "Decoder | None":
+    """For GPT-2, GPT-Neo and the Llama family, each described as the same few parts."""
+    config, body = model.config, model.base_model
+    if model.device.type != "cpu" and config.hidden_size < _GPU_WIDTH:
+        return None
+    if config.model_type in ("gpt2", "gpt_neo"):
+        blocks = list(map(_gpt2_block if config.model_type == "gpt2" else _neo_block, body.h))
+        return Decoder(body.wte, body.wpe, None, blocks, body.ln_f, model.device, budget)
+    llama = config.model_type in ("llama", "mistral", "qwen2", "qwen3")
+    if llama and (rotation := body.rotary_emb).rope_type in _FIXED_ROTATIONS:
+        blocks = [_llama_block(layer, config) for layer in body.layers]
+        return Decoder(body.embed_tokens, None, rotation, blocks, body.norm, model.device, budget)
+    return None
+
+
+def _gpt_feed_forward(layer: Any) -> Layer:
+    expand = activated(layer.mlp.c_fc, layer.mlp.act)
+    return lambda x: layer.mlp.c_proj(expand(layer.ln_2(x)))
+
+
+def _gpt2_block(layer: Any) -> Block:
+    attention = layer.attn
+
+    def project(x: torch.Tensor) -> Sequence[torch.Tensor]:
+        fused: torch.Tensor = attention.c_attn(layer.ln_1(x))
+        return fused.view(len(x), 3, -1, attention.head_dim).unbind(1)
+
+    return Block(project, attention.scaling, None, attention.c_proj, _gpt_feed_forward(layer))
+
+
+def _heads(attention: Any, x: torch.Tensor) -> list[torch.Tensor]:
+    layers = (attention.q_proj, attention.k_proj, attention.v_proj)
+    return [layer(x).view(len(x), -1, attention.head_dim) for layer in layers]
+
+
+def _neo_block(layer: Any) -> Block:
+    attention = layer.attn.attention
+    return Block(
+        lambda x: _heads(attention, layer.ln_1(x)),
+        1.0,  # GPT-Neo does not scale its attention
+        attention.config.window_size if attention.attention_type == "local" else None,
+        attention.out_proj,
+        _gpt_feed_forward(layer),
+    )
+
+
+def _llama_block(layer: Any, config: Any) -> Block:
+    attention = layer.self_attn
+
+    def project(x: torch.Tensor) -> Sequence[torch.Tensor]:
+        query, key, value = _heads(attention, layer.input_layernorm(x))
+        if config.model_type == "qwen3":
+            query, key = attention.q_norm(query), attention.k_norm(key)
+        return query, key, value
+
+    windowed = config if config.model_type == "mistral" else attention
+    return Block(
+        project,
+        attention.scaling,
+        getattr(windowed, "sliding_window", None),
+        attention.o_proj,
+        lambda x: layer.mlp(layer.post_attention_layernorm(x)),
+    )
 
 
 class Ending(NamedTuple):
@@ -41,22 +121,23 @@ class _Row(NamedTuple):
     """The first token to compute."""
 
 
-def prefix_decoder(model: Any, budget: Budget) -> "Decoder | None":
-    """None for a model that this does not suit."""
-    parts = decoder_parts(model)
-    if parts is None or (model.device.type != "cpu" and model.config.hidden_size < _GPU_WIDTH):
-        return None
-    return Decoder(parts, model.device, budget)
-
-
+@dataclass
 class Decoder:
-    def __init__(self, parts: Parts, device: torch.device, budget: Budget) -> None:
-        self._parts, self._device, self._budget = parts, device, budget
-        _, key, _ = parts.blocks[0].project(parts.words(torch.tensor([0], device=device)))
-        free = free_memory(device)
-        slots = (MEMORY if free is None else free // 4) // (2 * len(parts.blocks) * key.nbytes)
+    words: Layer
+    positions: Layer | None
+    rotation: Any
+    """Gives the cosines and sines that stand in for learned positions."""
+    blocks: Sequence[Block]
+    norm: Layer
+    device: torch.device
+    budget: Budget
+
+    def __post_init__(self) -> None:
+        _, key, _ = self.blocks[0].project(self.words(torch.tensor([0], device=self.device)))
+        free = free_memory(self.device)
+        slots = (MEMORY if free is None else free // 4) // (2 * len(self.blocks) * key.nbytes)
         # Memory that is never written costs nothing on a CPU.
-        self._store = key.new_empty(len(parts.blocks), slots, 2, *key.shape[1:])
+        self._store = key.new_empty(len(self.blocks), slots, 2, *key.shape[1:])
         self._trie = PrefixTrie(0)
 
     def __call__(self, endings: Sequence[Ending]) -> torch.Tensor:
@@ -68,12 +149,12 @@ class Decoder:
         try:
             for ending in endings:
                 length = len(ending.ids)
-                if fresh >= self._budget.tokens or held + length > self._trie.capacity:
+                if fresh >= self.budget.tokens or held + length > self._trie.capacity:
                     states.append(self._forward(rows))
                     rows, held, fresh = [], 0, 0
                 slots, known = self._trie.place(ending.ids)
                 start = min(known, length - ending.wanted)
-                rows.append(_Row(ending, torch.tensor(slots, device=self._device), start))
+                rows.append(_Row(ending, torch.tensor(slots, device=self.device), start))
                 held, fresh = held + length, fresh + length - start
             return torch.cat([*states, self._forward(rows)])
         except BaseException:
@@ -88,26 +169,25 @@ class Decoder:
         self._trie.capacity = max(self._trie.capacity, min(slots, TEXTS_KEPT * longest))
 
     def _forward(self, rows: Sequence[_Row]) -> torch.Tensor:
-        parts, device = self._parts, self._device
         ids = [token for row in rows for token in row.ending.ids[row.start :]]
-        positions = torch.cat([torch.arange(row.start, len(row.slots)) for row in rows]).to(device)
+        positions = torch.cat([torch.arange(r.start, len(r.slots)) for r in rows]).to(self.device)
         written = torch.cat([row.slots[row.start :] for row in rows])
         sizes = [len(row.slots) - row.start for row in rows]
-        x = parts.words(torch.tensor(ids, device=device))
-        if parts.positions is not None:
-            x = x + parts.positions(positions)
-        angles = parts.rotation and [a[0, :, None] for a in parts.rotation(x, positions[None])]
+        x = self.words(torch.tensor(ids, device=self.device))
+        if self.positions is not None:
+            x = x + self.positions(positions)
+        angles = self.rotation and [a[0, :, None] for a in self.rotation(x, positions[None])]
         masks = {
             window: [_mask(row, window, x) for row in rows]
-            for window in {block.window for block in parts.blocks}
+            for window in {block.window for block in self.blocks}
         }
-        for block, store in zip(parts.blocks, self._store, strict=True):
+        for block, store in zip(self.blocks, self._store, strict=True):
             query, key, value = block.project(x)
             if angles:
                 query, key = _rotate(query, *angles), _rotate(key, *angles)
             store[written] = torch.stack([key, value], 1)
             queries = torch.split(query, sizes)
-            if block is parts.blocks[-1]:  # nothing reads the other tokens' final states
+            if block is self.blocks[-1]:  # nothing reads the other tokens' final states
                 counts = [row.ending.wanted for row in rows]
                 queries = tuple(q[-n:] for q, n in zip(queries, counts, strict=True))
                 x = torch.cat([h[-n:] for h, n in zip(torch.split(x, sizes), counts, strict=True)])
@@ -115,7 +195,7 @@ class Decoder:
             attended = [_attend(block, q, store.index_select(0, r.slots), m) for q, r, m in texts]
             x = block.mix(torch.cat(attended)).add_(x)
             x = block.feed_forward(x).add_(x)
-        return parts.norm(x)
+        return self.norm(x)
 
 
 def _mask(row: _Row, window: int | None, like: torch.Tensor) -> torch.Tensor:

@@ -1,0 +1,1 @@
+"""The fast path: shorter ways to a model's scores, each checked against its own forward pass."""
