@@ -71,6 +71,28 @@ def test_the_first_python_example_runs(page, capsys):
     assert "flipped" in capsys.readouterr().out
 
 
+def test_the_walkthrough_shows_what_its_example_prints(capsys):
+    code, printed = re.findall(
+        r"```\w+\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text(), re.S
+    )
+    exec(code, {})
+    assert capsys.readouterr().out == printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_import_from_the_top_only(page):
+    assert not re.findall(r"^ *(?:from|import) wordflip\..*", page.read_text(), re.M)
+
+
+@pytest.mark.parametrize("page", ["development.md", "walkthrough.md", "extending.md"])
+def test_the_source_files_that_docs_name_exist(page):
+    named = re.findall(r"`(\w+/(?:[\w/]+\.py)?)`", (ROOT / "docs" / page).read_text())
+    homes = (ROOT, ROOT / "src/wordflip", ROOT / "src/wordflip/runner")
+    missing = {path for path in named if not any((home / path).exists() for home in homes)}
+    assert named
+    assert missing <= {"victims/linear.py"}  # of the benchmark material
+
+
 def test_python_callers_are_warned_of_runs_that_show_little():
     with pytest.warns(UserWarning, match="Largely untested"):
         wordflip.attack("!!!", toys.sentiment)

@@ -3,12 +3,16 @@
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
-import toys
+from typer.testing import CliRunner
 
-PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
+from wordflip.cli import build_app
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
 FILES = re.findall(r"```(?:python|toml)\n# (\S+)\n(.*?)```", PAGE, re.DOTALL)
 COMMANDS = re.findall(r"```sh\nwordflip (.*)\n```", PAGE)
 
@@ -18,14 +22,14 @@ def test_no_example_is_passed_over():
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_each_command_finds_flips(command, tmp_path):
+def test_each_command_finds_flips(command, tmp_path, monkeypatch):
     for name, content in FILES:
         (tmp_path / name).write_text(content)
-    (tmp_path / "model.py").write_text(Path(toys.__file__).read_text() + "predict = sentiment\n")
-    rows = [*toys.reviews(10), ("It is good.", 1), ("It is bad.", 0), ("It is dull.", 0)]
-    toys.write_jsonl(tmp_path / "reviews.jsonl", rows)
-    done = toys.cli(*shlex.split(command), "--json", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    done = CliRunner().invoke(build_app(), [*shlex.split(command), "--json"])
+    assert done.exit_code == 0, (done.exception, done.output)
     printed = json.loads(done.stdout)
     summaries = printed["tables"]["searches"] if "tables" in printed else [printed]
     assert all(summary["success_rate"] > 0 for summary in summaries)
