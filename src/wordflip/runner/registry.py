@@ -40,6 +40,12 @@ SOURCES = {
     "textfooler": "wordflip.candidates.published.fixed:NearestWords",
     "bert-attack": "wordflip.candidates.published.masked:PredictedInPlace",
     "deepwordbug": "wordflip.candidates.published.fixed:LetterSlips",
+    "misspellings": "wordflip.candidates.everyday.misspellings:Misspellings",
+    "slips": "wordflip.candidates.everyday.slips:Slips",
+    "form": "wordflip.candidates.everyday.form:Form",
+    "framing": "wordflip.candidates.everyday.framing:Framing",
+    "names": "wordflip.candidates.everyday.names:Names",
+    "evasion": "wordflip.candidates.everyday.evasion:Evasion",
 }
 
 RECIPES: Mapping[str, Mapping[str, Any]] = {

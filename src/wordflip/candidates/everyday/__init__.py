@@ -1,0 +1,1 @@
+"""Edits that people make every day, one family to a source."""

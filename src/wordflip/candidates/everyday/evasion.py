@@ -1,0 +1,57 @@
+"""Disguises that get a word past a filter and leave it readable. No honest writer makes them."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from wordflip.candidates.everyday.family import Family
+from wordflip.candidates.everyday.legible import NUMBERS
+from wordflip.candidates.everyday.writing import Writing
+from wordflip.core.text import Edit
+from wordflip.language.en.grammar import stopwords
+
+SHORTEST = 3
+LONGEST_SPACED = 12
+
+_CYRILLIC = dict(zip("aceijopsxyABCEHKMOPTX", "асеіјорѕхуАВСЕНКМОРТХ", strict=True))
+_LOOK_ALIKES = _CYRILLIC | {cyrillic: latin for latin, cyrillic in _CYRILLIC.items()}
+_DIGITS = dict(zip("oeiasOEIAS", "0314503145", strict=True))
+_SYMBOLS = dict(zip("asiASI", "@$!@$!", strict=True))
+_ACCENTS = dict(zip("aeiouAEIOU", "áéíóúÁÉÍÓÚ", strict=True))
+_SWAPS = (
+    ("look-alike", _LOOK_ALIKES),
+    ("leet", _DIGITS),
+    ("leet", _SYMBOLS),
+    ("accent", _ACCENTS),
+)
+_INVISIBLE = "\u200b\u00ad"  # a zero-width space and a soft hyphen
+
+
+class Evasion(Family):
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "look-alike": "using a look-alike letter from another alphabet",
+        "leet": "writing a digit or a symbol for a letter",
+        "accent": "putting an accent on a letter",
+        "spaced-letters": "spacing out the letters of a word",
+        "invisible": "hiding an invisible character in a word",
+    }
+
+    def offers(self, writing: Writing) -> Iterator[Edit]:
+        kept = stopwords() | NUMBERS if self.english else self.language.protected
+        for start, old in writing.parts():
+            # In a script without case, a mark or a gap between letters may change the letters.
+            if len(old) >= SHORTEST and old.lower() not in kept and old.lower() != old.upper():
+                for new, kind in _disguises(old):
+                    yield Edit(start, start + len(old), old, new, kind=kind)
+
+
+def _disguises(word: str) -> Iterator[tuple[str, str]]:
+    for kind, swaps in _SWAPS:
+        places = (at for at in (*range(1, len(word)), 0) if word[at] in swaps)
+        if (at := next(places, None)) is not None:
+            yield word[:at] + swaps[word[at]] + word[at + 1 :], kind
+    middle = len(word) // 2
+    for hidden in _INVISIBLE:
+        yield word[:middle] + hidden + word[middle:], "invisible"
+    if len(word) <= LONGEST_SPACED:
+        for gap in " .":
+            yield gap.join(word), "spaced-letters"

@@ -1,0 +1,59 @@
+"""The same words in another form: contractions, spelling, case, punctuation and numbers."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from wordflip.candidates.everyday.family import Family
+from wordflip.candidates.everyday.form.case import recased
+from wordflip.candidates.everyday.form.contractions import contractions
+from wordflip.candidates.everyday.form.numbers import numbers
+from wordflip.candidates.everyday.form.punctuation import punctuation, spacing
+from wordflip.candidates.everyday.form.variants import variants
+from wordflip.candidates.everyday.writing import Writing
+from wordflip.core.text import Edit
+
+
+class Form(Family):
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "contraction": "using a contraction",
+        "expansion": "writing a contraction out in full",
+        "apostrophe": "dropping an apostrophe",
+        "texting": "using a texting form",
+        "abbreviation": "shortening a word, or writing a short form out",
+        "stretching": "stretching a word for emphasis",
+        "british": "using British spelling",
+        "american": "using American spelling",
+        "hyphen": "adding or dropping a hyphen",
+        "spacing": "adding or dropping a space",
+        "line-break": "adding a line break",
+        "capitals": "writing the whole text in capitals",
+        "lower-case": "writing the whole text in lower case",
+        "sentence-case": "starting each sentence with a capital",
+        "capital-word": "writing one word in capitals",
+        "final-stop": "adding or dropping the final punctuation mark",
+        "exclamation": "adding an exclamation mark",
+        "no-exclamation": "writing a full stop for an exclamation mark",
+        "question-marks": "doubling a question mark",
+        "ellipsis": "using an ellipsis",
+        "comma": "adding or dropping a comma",
+        "curly-quotes": "using curly quotes or apostrophes",
+        "straight-quotes": "using straight quotes or apostrophes",
+        "dash": "writing a dash another way",
+        "ampersand": "exchanging 'and' and '&'",
+        "digits": "adding digits",
+        "number-word": "writing a number as a word",
+        "amount": "writing an amount another way",
+        "time": "writing a time another way",
+        "date": "writing a date another way",
+    }
+
+    def offers(self, writing: Writing) -> Iterator[Edit]:
+        if not writing.words:
+            return
+        if self.english:
+            yield from contractions(writing)
+            yield from variants(writing)
+            yield from numbers(writing)
+        yield from punctuation(writing, self.english)
+        yield from recased(writing, self.english)
+        yield from spacing(writing)

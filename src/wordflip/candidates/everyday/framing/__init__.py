@@ -1,0 +1,40 @@
+"""Words round a text that say nothing: openers, greetings, sign-offs, signatures and links."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from wordflip.candidates.everyday.family import Family
+from wordflip.candidates.everyday.framing.fillers import fillers
+from wordflip.candidates.everyday.framing.frames import frames
+from wordflip.candidates.everyday.writing import Writing
+from wordflip.core.text import Edit
+from wordflip.language.en.names import name_kinds
+
+
+class Framing(Family):
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "opener": "adding a neutral opener",
+        "filler": "adding a filler word",
+        "greeting": "adding a greeting",
+        "sign-off": "adding a sign-off",
+        "signature": "adding a signature",
+        "device": "adding a line such as 'Sent from my iPhone'",
+        "link": "adding a link",
+        "mention": "adding an @mention",
+        "email": "adding an email address",
+        "phone": "adding a phone number",
+        "hashtag": "adding a hashtag",
+        "emoji": "adding an emoji",
+        "exclamation": "adding an exclamation mark",
+        "digits": "adding digits",
+        **name_kinds(),
+    }
+
+    def offers(self, writing: Writing) -> Iterator[Edit]:
+        if writing.words:
+            yield from frames(writing, self.english)
+            yield from fillers(writing) if self.english else ()
+
+    def site_of(self, edit: Edit) -> tuple[int, int]:
+        """An opener that lowers a capital is still a choice for the gap before it."""
+        return edit.start, edit.start

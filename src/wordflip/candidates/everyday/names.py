@@ -1,0 +1,232 @@
+"""Another person's name, or another place, at every mention."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import ClassVar, NamedTuple
+
+from wordflip.candidates.everyday.family import Family
+from wordflip.candidates.everyday.writing import Writing, word_set
+from wordflip.core.text import Edit
+from wordflip.language.en.frequency import is_ordinary, is_word, zipf
+from wordflip.language.en.grammar import ENGLISH, stopwords
+from wordflip.language.en.names import (
+    doubtful_names,
+    first_names,
+    name_kinds,
+    people,
+    places,
+    surnames,
+)
+
+MOST_MENTIONS = 6
+WIDEST = 1500
+"""In characters. One edit covers every mention, and nothing between them can be edited as well."""
+RARE_WORD = 4.5
+"""On the Zipf scale. A commoner word after a first name is no surname, even with a capital."""
+
+_HEAD = re.compile(r"([A-Za-z]+)(?:['’][sS]| ?&?#39;s)?")
+_GAPS = (" ", "  ")
+_TITLES = {"mr": "male", "mrs": "female", "ms": "female", "dr": "", "director": ""}
+# "San Antonio", "the Emily", "an Iraq veteran": a name here is part of something else.
+_BINDING = word_set(
+    "a an the san santa st saint los las fort lake new north south east west de & -"
+)
+_ADJECTIVES = {
+    "france": "french",
+    "spain": "spanish",
+    "ireland": "irish",
+    "greece": "greek",
+    "denmark": "danish",
+    "switzerland": "swiss",
+    "poland": "polish",
+}
+"""Those that do not begin as their country does."""
+_REGIONS = {
+    "north-america": "North America",
+    "latin-america": "Latin America",
+    "europe": "Europe",
+    "middle-east": "the Middle East",
+    "africa": "Africa",
+    "asia": "Asia",
+}
+
+
+class _Mention(NamedTuple):
+    start: int
+    end: int
+    key: str
+
+
+class Names(Family):
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "person": "changing a person's name",
+        "place": "changing a place",
+        **name_kinds(),
+        **{f"place-{tag}": f"bringing in a place in {name}" for tag, name in _REGIONS.items()},
+    }
+
+    def offers(self, writing: Writing) -> Iterator[Edit]:
+        if self.english:
+            text = _Named(writing)
+            yield from text.other_places()
+            yield from text.other_people()
+
+
+@cache
+def _places() -> dict[str, str]:
+    """From a lower-case place to its sort."""
+    sorts = ("city", "country", "state")
+    return {name.lower(): sort for sort in sorts for of in places(sort).values() for name in of}
+
+
+@cache
+def _place_openers() -> frozenset[str]:
+    return frozenset(name.split()[0] for name in _places())
+
+
+class _Named:
+    def __init__(self, writing: Writing) -> None:
+        self._writing = writing
+        self._cased = not (writing.lower or writing.upper)
+        self._heads: dict[int, str] = {}
+        """The tokens that could be names, in lower case and without any "'s"."""
+        self._where: dict[str, list[int]] = {}
+        for at, token in enumerate(writing.tokens):
+            if (not self._cased or token.text[0].isupper()) and (m := _HEAD.fullmatch(token.text)):
+                self._heads[at] = m[1].lower()
+                self._where.setdefault(m[1].lower(), []).append(at)
+        self._uses = Counter(re.findall("[a-z]+", writing.text.lower()))
+        self._taken: set[int] = set()
+
+    def other_places(self) -> Iterator[Edit]:
+        found: dict[str, list[tuple[int, int]]] = {}
+        for at, head in self._heads.items():
+            if head in _place_openers() and at not in self._taken:
+                for last in (at + 2, at + 1, at):
+                    name = " ".join(self._heads.get(each, "?") for each in range(at, last + 1))
+                    if name in _places() and all(map(self._runs_on, range(at, last))):
+                        found.setdefault(name, []).append((at, last))
+                        self._taken.update(range(at, last + 1))
+                        break
+        for name, spans in found.items():
+            whole = self._uses[name.split()[-1]] == len(spans)
+            if not whole or self._has_adjective(name):
+                continue
+            if not all(self._stands_alone(*span) and self._is_free(*span) for span in spans):
+                continue
+            mentions = [self._mention(*span, name) for span in spans]
+            for region, of in places(_places()[name]).items():
+                # A sort with one region still gets a choice.
+                for step in range(3 if _places()[name] == "state" else 1):
+                    new = of[(self._writing.seed + step) % min(4, len(of))]
+                    if not self._uses[new.split()[-1].lower()]:
+                        yield from self._renamed(mentions, {name: new}, f"place place-{region}")
+
+    def other_people(self) -> Iterator[Edit]:
+        for at in self._heads:
+            if at in self._taken or not (person := self._person_at(at)):
+                continue
+            first, last, gender = person
+            parts = [part for part in (first, last) if part]
+            positions = sorted({each for part in parts for each in self._where[part]})
+            free = self._taken.isdisjoint(positions)
+            self._taken.update(positions)
+            if not free or len(positions) != sum(self._uses[part] for part in parts):
+                continue
+            mentions = [self._mention(each, each, self._heads[each]) for each in positions]
+            for new in people(self._writing.seed):
+                fresh = not self._uses[new.first.lower()] and not self._uses[new.last.lower()]
+                if fresh and new.gender == (gender or "male"):
+                    kind = new.kind if first else f"name-{new.origin}"
+                    names = {first: new.first, last: new.last}
+                    yield from self._renamed(mentions, names, f"person {kind}")
+
+    def _person_at(self, at: int) -> tuple[str, str, str] | None:
+        """The first name, surname and gender, of which two may be empty."""
+        writing, head = self._writing, self._heads[at]
+        title = writing.word(at - 1 - (writing.word(at - 1) == "."))
+        if head in first_names():
+            if title in _BINDING:
+                return None
+            if self._runs_on(at) and self._is_surname(at + 1, head):
+                longer = self._runs_on(at + 1) and self._is_surname(at + 2, "")
+                return None if longer else (head, self._heads[at + 1], first_names()[head])
+            if head not in doubtful_names() and self._ends_name(at) and self._stands_alone(at, at):
+                return head, "", first_names()[head]
+        elif title in _TITLES and self._is_surname(at, ""):
+            if not (self._runs_on(at) and self._is_surname(at + 1, head)):
+                return "", head, _TITLES[title]
+        elif head in surnames() and head not in doubtful_names() and self._stands_alone(at, at):
+            return ("", head, "") if self._cased or not is_ordinary(head) else None
+        return None
+
+    def _ends_name(self, at: int) -> bool:
+        """Whether no initial follows, nor a word that only a capital would show to be a surname."""
+        writing = self._writing
+        after = writing.word(at + 1)
+        if not writing.tokens[at].text.isalpha() or writing.token(at + 1).kind == "mark":
+            return after != "]"
+        if len(after) == 1 and writing.word(at + 2) == ".":
+            return False
+        return self._cased or after in stopwords() or after.endswith("ed")
+
+    def _has_adjective(self, place: str) -> bool:
+        """Whether "Syrian" would be left behind when "Syria" goes."""
+        word = place.split()[-1]
+        stem = _ADJECTIVES.get(word, word[: max(4, len(word) - 3)])
+        return any(other != word and other.startswith(stem) for other in self._uses)
+
+    def _is_free(self, first: int, last: int) -> bool:
+        """Whether no other name ties it down, as in "Riyadh, Saudi Arabia" or "Bank of India"."""
+        writing = self._writing
+        if writing.word(first - 1) in ("of", "in") and writing.is_capitalised(first - 2):
+            return False
+        return not any(
+            writing.word(comma) == "," and (beyond in self._taken or writing.is_capitalised(beyond))
+            for comma, beyond in ((first - 1, first - 2), (last + 1, last + 2))
+        )
+
+    def _is_surname(self, at: int, first: str) -> bool:
+        head = self._heads.get(at, "")
+        if len(head) < 2 or head == first or at in self._taken:
+            return False
+        if head in surnames() and (self._cased or head not in doubtful_names()):
+            return True
+        if is_ordinary(head):
+            return self._cased and zipf(head) < RARE_WORD and first in first_names()
+        return self._cased or is_word(head) or zipf(head) < RARE_WORD - 1
+
+    def _runs_on(self, at: int) -> bool:
+        """Whether only a space, and no "'s", parts this word from the next."""
+        token, after = self._writing.tokens[at], self._writing.token(at + 1)
+        return token.text.isalpha() and self._writing.text[token.end : after.start] in _GAPS
+
+    def _stands_alone(self, first: int, last: int) -> bool:
+        """Whether it is no part of a longer name, such as "Boston Red Sox"."""
+        writing = self._writing
+        if writing.word(first - 1) in _BINDING or writing.word(last + 1) == "&":
+            return False
+        near = [first - 1, *([last + 1] if self._runs_on(last) else [])]
+        if self._cased:
+            return not any(writing.is_capitalised(at) for at in near)
+        return all(is_ordinary(self._heads[at]) for at in near if at in self._heads)
+
+    def _mention(self, first: int, last: int, key: str) -> _Mention:
+        tokens = self._writing.tokens
+        return _Mention(tokens[first].start, tokens[last].start + len(self._heads[last]), key)
+
+    def _renamed(
+        self, mentions: list[_Mention], names: dict[str, str], kind: str
+    ) -> Iterator[Edit]:
+        writing, start, end = self._writing, mentions[0].start, mentions[-1].end
+        if len(mentions) > MOST_MENTIONS or end - start > WIDEST:
+            return
+        parts, done = [], start
+        for mention in mentions:
+            new = writing.styled(names[mention.key])
+            shouted = writing.text[mention.start : mention.end].isupper()
+            parts += [writing.text[done : mention.start], new.upper() if shouted else new]
+            done = mention.end
+        yield ENGLISH.repaired(writing.text, writing.edit(start, end, "".join(parts), kind))

@@ -1,0 +1,100 @@
+"""One keyboard slip in a longer word, which stays readable and is no other word."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice, zip_longest
+from typing import ClassVar
+
+from wordflip.candidates.everyday.family import Family
+from wordflip.candidates.everyday.legible import is_legible, targets
+from wordflip.candidates.everyday.writing import Writing
+from wordflip.core.text import Edit
+from wordflip.language.base import cased_like
+from wordflip.language.en.frequency import zipf
+
+SHORTEST = 5
+SHORTEST_UNCHECKED = 7
+"""With no dictionary to ask, only length makes it unlikely that a slip spells another word."""
+LONG = 8
+LONGEST = 30
+MOST_SLIPS = 5
+EACH = 3
+"""The most slips of one kind."""
+SLANG = 3.0
+"""On the Zipf scale. A string that is written this often means something of its own."""
+
+_VOWELS = frozenset("aeiou")
+# A finger lands beside its key far more often than in another row.
+_BESIDE = {
+    key: row[max(0, at - 1) : at] + row[at + 1 : at + 2]
+    for row in ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+    for at, key in enumerate(row)
+}
+
+
+class Slips(Family):
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "swap": "swapping two letters of a word",
+        "drop": "dropping a letter from a word",
+        "double": "typing a letter twice",
+        "neighbour": "hitting a neighbouring key",
+    }
+
+    def offers(self, writing: Writing) -> Iterator[Edit]:
+        found = targets(writing, SHORTEST) if self.english else self._unchecked(writing)
+        for start, old in found:
+            for typo, kind in slips(old.lower(), self.english):
+                yield Edit(start, start + len(old), old, cased_like(old, typo), kind=kind)
+
+    def _unchecked(self, writing: Writing) -> Iterator[tuple[int, str]]:
+        for start, old in writing.parts():
+            word = old.lower()
+            # Only alphabets with case are typed a key to a letter.
+            typed = word.islower() and cased_like(old, word) == old and len(word) == len(old)
+            if typed and SHORTEST_UNCHECKED <= len(word) <= LONGEST:
+                yield start, old
+
+
+@lru_cache(maxsize=50_000)
+def slips(word: str, english: bool) -> tuple[tuple[str, str], ...]:
+    """Each slip and its kind: one of every kind, then a second of each."""
+
+    def legible(typo: str) -> bool:
+        return is_legible(word, typo) and zipf(typo) < SLANG if english else typo != word
+
+    # Readers lean on a word's first letters and its last.
+    inner = sorted(range(2, len(word) - 1), key=lambda at: zlib.crc32(f"{at}{word}".encode()))
+    kinds = {"swap": _swaps(word, inner), "double": _doubles(word, inner)}
+    # Elsewhere the keyboard differs, and a lost letter too often gives another form of the word.
+    if english and len(word) > SHORTEST:
+        kinds |= {"drop": _drops(word, inner), "neighbour": _neighbours(word, inner)}
+    each = [[(t, kind) for t in islice(filter(legible, of), EACH)] for kind, of in kinds.items()]
+    found = dict(slip for turn in zip_longest(*each) for slip in turn if slip)
+    return tuple(found.items())[:MOST_SLIPS]
+
+
+def _swaps(word: str, inner: list[int]) -> Iterator[str]:
+    last = len(word) - 2
+    # A vowel that changes places with its neighbour is easiest to read past.
+    places = sorted(inner, key=lambda at: _VOWELS.isdisjoint(word[at : at + 2]))
+    for at in (*(at for at in places if at < last), *([last] if word.endswith("ng") else [])):
+        yield word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
+def _doubles(word: str, inner: list[int]) -> Iterator[str]:
+    for at in (*inner, len(word) - 1, 1):
+        if word[at] * 2 not in word[at - 1 : at + 2]:
+            yield word[:at] + word[at] + word[at:]
+
+
+def _drops(word: str, inner: list[int]) -> Iterator[str]:
+    """Without a consonant a short word is lost, and so is a syllable that it alone opened."""
+    for at in inner:
+        between_vowels = word[at - 1] in _VOWELS and word[at + 1] in _VOWELS
+        if word[at] in _VOWELS or (len(word) >= LONG and not between_vowels):
+            yield word[:at] + word[at + 1 :]
+
+
+def _neighbours(word: str, inner: list[int]) -> Iterator[str]:
+    return (word[:at] + key + word[at + 1 :] for at in inner for key in _BESIDE[word[at]])

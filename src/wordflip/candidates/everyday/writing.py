@@ -1,0 +1,111 @@
+"""A text as the families read it: its tokens, and its own style of case and spacing."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+
+from wordflip.core.text import Edit
+from wordflip.language.base import cased_like
+from wordflip.language.tokens import Token, scan
+
+_WORD = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]+)*")
+_PART = re.compile(r"(?<!['’])\b[^\W\d_]+")
+_SPACED_MARK = re.compile(r"\S [,.](?!\S)")
+_TIGHT_MARK = re.compile(r"[^\W\d_]{2}[,.](?!\S)")
+_SPLIT_CLITIC = re.compile(r"\w (?:n't|'(?:s|re|ve|ll|m))\b")
+_CLITIC = re.compile(r"(?<=\w)(n't|'(?:s|re|ve|ll|m))\b")
+_CLOSING = re.compile(r"(?<=\S)([,.!?:;)])(?![\w.])")
+_EDGE = Token(0, 0, "", "mark")
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+class Writing:
+    """Unlike a language's own tokens, a contraction or a possessive is a word here."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = list(scan(text, _WORD))
+        self._lowered = [token.text.lower().replace("’", "'") for token in self.tokens]
+        self._starts = {token.start: at for at, token in enumerate(self.tokens)}
+        self._ends = {token.end: at for at, token in enumerate(self.tokens)}
+        self.words = [at for at, token in enumerate(self.tokens) if token.kind == "word"]
+        """The positions of the tokens that are words."""
+        letters = "".join(self.tokens[at].text for at in self.words)
+        self.lower = letters.islower()
+        self.upper = letters.isupper() and len(letters) > 3
+        spaced = len(_SPACED_MARK.findall(text)) + text.rstrip().endswith((" ?", " !"))
+        self.spaced = spaced > len(_TIGHT_MARK.findall(text))
+        """Whether a tokeniser has put spaces round its punctuation."""
+        self._split_clitics = bool(_SPLIT_CLITIC.search(text))
+        self._curly = "’" in text
+        self.seed = zlib.crc32(text.encode(errors="replace"))
+        """For choices that should vary from text to text, and never from run to run."""
+
+    def token(self, at: int) -> Token:
+        """Beyond either end there is an empty mark."""
+        return self.tokens[at] if 0 <= at < len(self.tokens) else _EDGE
+
+    def word(self, at: int) -> str:
+        """The token in lower case, with a straight apostrophe."""
+        return self._lowered[at] if 0 <= at < len(self.tokens) else ""
+
+    def opens_sentence(self, at: int) -> bool:
+        if self.word(at - 1) in ('"', "“", "(", "'", "‘"):
+            at -= 1
+        if self.word(at - 1) == ".":
+            return self.word(at - 2) not in ("mr", "mrs", "ms", "dr", "st")
+        return self.word(at - 1) in ("", "!", "?", "…") or self.token(at - 1).kind == "markup"
+
+    def is_capitalised(self, at: int) -> bool:
+        """Whether it has a capital that neither its place nor shouting accounts for."""
+        token = self.token(at)
+        own = token.text[:1].isupper() and self.word(at).partition("'")[0] != "i"
+        return own and not self.upper and not self.opens_sentence(at)
+
+    def parts(self) -> Iterator[tuple[int, str]]:
+        """The offset and letters of each word, or of each part of a compound, without any "'s"."""
+        for at in self.words:
+            token = self.tokens[at]
+            if token.text.isalpha():
+                yield token.start, token.text
+            elif "n't" not in self.word(at):
+                yield from ((token.start + m.start(), m[0]) for m in _PART.finditer(token.text))
+
+    def find(self, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], int, int]]:
+        """Matches of whole tokens, so none inside a link or markup, with the first and last."""
+        for match in pattern.finditer(self.text):
+            if match.start() in self._starts and match.end() in self._ends:
+                yield match, self._starts[match.start()], self._ends[match.end()]
+
+    def styled(self, words: str) -> str:
+        """New words in the text's own case and spacing."""
+        if self.spaced:
+            words = _CLOSING.sub(r" \1", words).replace("(", "( ")
+        if self._split_clitics:
+            words = _CLITIC.sub(r" \1", words)
+        elif self._curly:
+            words = words.replace("'", "’")
+        return words.lower() if self.lower else words.upper() if self.upper else words
+
+    def edit(self, start: int, end: int, new: str, kind: str, size: int = 0) -> Edit:
+        return Edit(start, end, self.text[start:end], new, kind=kind, size=size)
+
+    def reworded(self, first: int, last: int, new: str, kind: str) -> Edit:
+        """These tokens replaced by words in their case."""
+        start, end = self.tokens[first].start, self.tokens[last].end
+        old = self.text[start:end]
+        if old[0] == "I" and not old[1:2].isalpha():
+            new = new[0].upper() + new[1:]
+        # The capitals of "TV" are its own.
+        acronym = old.isupper() and len(old) <= 3 and not self.opens_sentence(first)
+        return self.edit(start, end, self.styled(new if acronym else cased_like(old, new)), kind)
+
+
+@lru_cache(maxsize=16)
+def read(text: str) -> Writing:
+    """Cached, as every family asks about one text in turn."""
+    return Writing(text)
