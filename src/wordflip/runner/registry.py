@@ -46,6 +46,8 @@ SOURCES = {
     "framing": "wordflip.candidates.everyday.framing:Framing",
     "names": "wordflip.candidates.everyday.names:Names",
     "evasion": "wordflip.candidates.everyday.evasion:Evasion",
+    "synonyms": "wordflip.candidates.everyday.synonyms:SynonymSource",
+    "phrases": "wordflip.candidates.everyday.phrases:PhraseSource",
 }
 
 RECIPES: Mapping[str, Mapping[str, Any]] = {

@@ -1,0 +1,57 @@
+"""Safe rewrites of several words: listed phrases, and a few changes of order and emphasis."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from wordflip.candidates.everyday.reading import Reading, reading_of
+from wordflip.candidates.everyday.rewrites import Rewrite, rewrites_in
+from wordflip.core.text import Edit, Word
+from wordflip.language.base import PHRASE
+
+
+@dataclass(frozen=True)
+class PhraseSource:
+    max_candidates: int | None = None
+
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "quantity": "wording an amount or a degree another way",
+        "link": "wording a link such as 'because of' another way",
+        "time": "wording a time another way",
+        "request": "wording a request or a question another way",
+        "stance": "wording an opinion or a doubt another way",
+        "phrasal": "using another verb for a phrase such as 'find out'",
+        "expression": "using another expression with the same meaning",
+        "courtesy": "wording thanks or an apology another way",
+        "that": "adding or dropping an optional 'that'",
+        "moved": "moving an adverb or 'please'",
+        "pair": "swapping two adjectives joined by 'and'",
+        "emphasis": "adding or dropping a word such as 'really'",
+    }
+
+    def words(self, text: str) -> list[Word]:
+        reading = reading_of(text)
+        sites: dict[tuple[int, int], dict[Edit, None]] = {}
+        for first, last, new, kind, size in (*_listed_in(reading), *rewrites_in(reading)):
+            if reading.is_plain(first, last):
+                span = reading.tokens[first].start, reading.tokens[last].end
+                edit = reading.edit(first, last, new, kind, size)
+                if edit.old != edit.new:
+                    sites.setdefault(span, {}).setdefault(edit)
+        return [Word(*span, tuple(sites[span])[: self.max_candidates]) for span in sorted(sites)]
+
+
+def _listed_in(reading: Reading) -> Iterator[Rewrite]:
+    """At each word, the longest phrase that fits. A shorter one inside it is passed over."""
+    phrases, words = reading.table.phrases, reading.words
+    done = 0
+    for first, word in enumerate(words):
+        for last in reversed(range(max(first, done), first + phrases.longest.get(word, 0))):
+            offers = phrases.of(" ".join(words[first : last + 1]))
+            if offers and (offers := reading.fitting(first, last, offers)):
+                for offer in offers:
+                    # A word that becomes a short phrase counts once, and so does the way back.
+                    size = int(" " not in offer.new and last - first < PHRASE)
+                    yield Rewrite(first, last, offer.new, offer.kind, size)
+                done = last + 1
+                break

@@ -1,0 +1,150 @@
+"""Rewrites that follow from a sentence's grammar, where `phrases.py` goes by a list."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wordflip.candidates.everyday.reading import BREAKS, NOUNS, Reading
+from wordflip.candidates.natural.closed_class import STOP
+
+SURE = 0.8
+"""The least probability of a tag that a rewrite rests on."""
+FARTHEST_MOVE = 12
+"""In tokens. The edit spans all that lies between, which no other edit can then touch."""
+
+_SUBJECTS = frozenset({"i", "we", "he", "she", "they"})
+_AUXILIARIES = frozenset({"BE", "WILL", "HAVE", "DO"})
+
+
+class Rewrite(NamedTuple):
+    first: int
+    last: int
+    new: str
+    kind: str
+    size: int = 0
+
+
+def rewrites_in(reading: Reading) -> Iterator[Rewrite]:
+    for at, word in enumerate(reading.words):
+        sets = reading.table.sets.get(word, ())
+        if "@reports" in sets:
+            yield from _optional_that(reading, at)
+        if "@movable" in sets:
+            yield from _moved_adverb(reading, at)
+        if "@emphasis" in sets:
+            yield from _dropped_emphasis(reading, at)
+        if word == "please":
+            yield from _moved_please(reading, at)
+        if _is_sure(reading, at, "JJ") and ("@gradable" in sets or "@strong" in sets):
+            yield from _added_emphasis(reading, at, "@strong" in sets)
+            yield from _swapped_pair(reading, at)
+
+
+def _is_sure(reading: Reading, at: int, *tags: str) -> bool:
+    return sum(reading.shares[at].get(tag, 0.0) for tag in tags) >= SURE
+
+
+def _written(reading: Reading, first: int, last: int) -> str:
+    """The tokens as they stand, less a capital that only opens the sentence."""
+    text = reading.text[reading.tokens[first].start : reading.tokens[last].end]
+    opens = reading.tags[first - 1] == STOP and reading.words[first].split("'")[0] != "i"
+    return text[0].lower() + text[1:] if opens and not text.isupper() else text
+
+
+def _opens_clause(reading: Reading, at: int) -> bool:
+    word, tags = reading.words[at], reading.tags
+    if word.split("'")[0] in _SUBJECTS or word in ("it's", "there's", "you're", "you'll"):
+        return True
+    verb = at + 1
+    if tags[at] == "THE" and tags[at + 1] in NOUNS:
+        verb += 1
+    elif word not in ("it", "there", "you", "this"):
+        return False
+    return tags[verb] in _AUXILIARIES and reading.words[verb] not in ("be", "being", "been")
+
+
+def _optional_that(reading: Reading, at: int) -> Iterator[Rewrite]:
+    """As in "I think (that) it works". An aside, as in "which I think is", takes none."""
+    if reading.tags[at] in NOUNS or "HOW" in reading.tags[at - 4 : at]:
+        return
+    verb = _written(reading, at, at)
+    if reading.words[at + 1] == "that":
+        if _opens_clause(reading, at + 2):
+            yield Rewrite(at, at + 1, verb, "that")
+    elif _opens_clause(reading, at + 1) and reading.tags[at - 1] not in BREAKS:
+        yield Rewrite(at, at + 1, f"{verb} that {_written(reading, at + 1, at + 1)}", "that")
+
+
+def _moved_adverb(reading: Reading, at: int) -> Iterator[Rewrite]:
+    """Between "Sometimes I go" and "I sometimes go", and from "it really is" to "it is really"."""
+    words, tags = reading.words, reading.tags
+    adverb = _written(reading, at, at)
+    fronted = "@fronted" in reading.table.sets[words[at]]
+    subjects = _SUBJECTS | {"it", "you"}
+    if fronted and tags[at - 1] == STOP and words[at + 1] in subjects:
+        if _is_sure(reading, at + 2, "VB", "VBZ", "VBD"):
+            yield Rewrite(at, at + 1, f"{_written(reading, at + 1, at + 1)} {adverb}", "moved", 1)
+    elif fronted and tags[at - 2] == STOP and words[at - 1] in subjects:
+        yield Rewrite(at - 1, at, f"{adverb} {_written(reading, at - 1, at - 1)}", "moved", 1)
+    if reading.is_negated(at + 1) or reading.is_negated(at + 3):
+        return
+    plain = ("is", "are", "was", "were", "am", "will", "would", "can", "could", "should")
+    if words[at + 1] in plain and words[at - 1] in subjects and tags[at + 2] not in BREAKS:
+        yield Rewrite(at, at + 1, f"{_written(reading, at + 1, at + 1)} {adverb}", "moved", 1)
+    elif words[at - 1] in plain and words[at - 2] in subjects and tags[at + 1] not in BREAKS:
+        yield Rewrite(at - 1, at, f"{adverb} {_written(reading, at - 1, at - 1)}", "moved", 1)
+
+
+def _moved_please(reading: Reading, at: int) -> Iterator[Rewrite]:
+    """From before a request's verb to the end of its sentence."""
+    tags = reading.tags
+    if tags[at - 1] != STOP and reading.words[at - 1] != "you":
+        return
+    last = at
+    while tags[last + 1] not in BREAKS and last < at + FARTHEST_MOVE:
+        last += 1
+    if last > at and tags[last + 1] == STOP:
+        yield Rewrite(at, last, f"{_written(reading, at + 1, last)} please", "moved", 1)
+
+
+def _added_emphasis(reading: Reading, at: int, strong: bool) -> Iterator[Rewrite]:
+    """Before an adjective of opinion that has none: "is dull", "a dull film"."""
+    tags, words = reading.tags, reading.words
+    if reading.is_negated(at) or reading.in_idiom(at, at) or words[at + 1] == "enough":
+        return
+    if tags[at - 1] in ("BE", "SEEM") and (tags[at + 1] in BREAKS or tags[at + 1] == "AND"):
+        added = (
+            ("just", "really", "absolutely", "simply")
+            if strong
+            else ("really", "pretty", "quite", "very")
+        )
+    elif words[at - 1] in ("a", "an") and words[at - 2] not in ("quite", "such", "what", "rather"):
+        added = ("really", "truly") if strong else ("really", "pretty", "very")
+    else:
+        return
+    for word in added:
+        if word not in words[at - 4 : at + 5]:
+            yield Rewrite(at, at, f"{word} {words[at]}", "emphasis")
+
+
+def _dropped_emphasis(reading: Reading, at: int) -> Iterator[Rewrite]:
+    sets = reading.table.sets.get(reading.words[at + 1], ())
+    if reading.is_negated(at) or reading.tags[at - 1] not in ("BE", "SEEM", "A"):
+        return
+    if ("@gradable" in sets or "@strong" in sets) and reading.words[at + 2] != "enough":
+        yield Rewrite(at, at + 1, _written(reading, at + 1, at + 1), "emphasis")
+
+
+def _swapped_pair(reading: Reading, at: int) -> Iterator[Rewrite]:
+    """As in "is warm and funny". A word that bears on only one of the two rules it out."""
+    tags, words = reading.tags, reading.words
+    if words[at + 1] != "and" or not _is_sure(reading, at + 2, "JJ") or words[at] == words[at + 2]:
+        return
+    before = tags[at - 1] in ("BE", "SEEM", "A", "THE", STOP, ",")
+    after = tags[at + 3] in BREAKS or (tags[at + 3] in NOUNS and tags[at - 1] in ("A", "THE"))
+    if (
+        before
+        and after
+        and not reading.in_idiom(at, at + 1)
+        and reading.tokens[at + 2].kind == "word"
+    ):
+        yield Rewrite(at, at + 2, f"{words[at + 2]} and {words[at]}", "pair")
