@@ -16,6 +16,7 @@ COMMANDS = (
     "check",
     "replay",
     "export",
+    "judge",
     "train",
     "calibrate",
     "study",

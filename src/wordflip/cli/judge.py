@@ -1,0 +1,76 @@
+"""`wordflip judge`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wordflip.cli.flags import Json
+
+SAMPLE = 20
+"""Texts that decide a file's language."""
+
+
+def judge(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="PAIRS",
+            help="A file with the columns text and adversarial, or TextAttack's CSV log.",
+        ),
+    ],
+    wanted: Annotated[
+        Literal["auto", "rules", "model"],
+        typer.Option("--judge", help="Rules alone, or small models too. auto: models if it can."),
+    ] = "auto",
+    text_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The originals. Found by name if not given.")
+    ] = None,
+    adversarial_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The edited texts. Found by name too.")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Such as en or fr. Detected if not given.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(metavar="TEXT", help="The file's encoding.")] = "utf-8",
+    device: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="cpu (the default), cuda, cuda:1 or mps.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say of each edited text whether it still means what its original did.
+
+    \b
+    Example:
+      wordflip judge flips.csv --json
+    """
+    from rich.console import Console
+    from rich.progress import track
+
+    from wordflip.data.pairs import read_pairs
+    from wordflip.judge.base import Ruling
+    from wordflip.judge.changes import whole_edit
+    from wordflip.judge.choice import load_judge
+    from wordflip.language.choice import language_named, language_of
+    from wordflip.report.rulings import print_rulings
+    from wordflip.report.terminal import print_notes
+
+    pairs = read_pairs(file, text_column, adversarial_column, encoding)
+    spread = pairs[:: max(1, len(pairs) // SAMPLE)]
+    sample = " ".join(pair.text[: 1000 // len(spread)] for pair in spread)
+    spoken = language_named(language) if language else language_of(sample)
+    chosen = load_judge(wanted, spoken, device)
+    errors = Console(stderr=True)
+    print_notes(errors, "", (), chosen.warnings)
+    rulings = [
+        Ruling(0.0, False, no_flip) if no_flip else chosen.review(text, whole_edit(text, edited))
+        for text, edited, no_flip in track(
+            pairs, "Judging", console=errors, transient=True, disable=not errors.is_terminal
+        )
+    ]
+    if as_json:
+        rows = [ruling._asdict() for ruling in rulings]
+        print(json.dumps({"pairs": rows, "judge": chosen.name, "warnings": chosen.warnings}))
+    else:
+        print_rulings(Console(), pairs, rulings, chosen.name)

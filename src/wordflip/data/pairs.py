@@ -1,0 +1,99 @@
+"""Reads a file of texts and their edited forms: an export, a sheet, or TextAttack's CSV log."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from wordflip.core.errors import InputError
+from wordflip.core.names import fold, words_of
+from wordflip.core.options import DataOptions
+from wordflip.data.files import read_file
+from wordflip.data.load import MOST_CHARACTERS, MOST_WORDS
+from wordflip.data.table import Table, is_blank
+
+ORIGINAL = ("original", "orig", "clean", "before", "source", "text", "sentence", "input")
+EDITED = ("adversarial", "adv", "perturbed", "edited", "modified", "attacked", "changed", "after")
+EDITED += ("augmented", "revised", "rewritten", "paraphrase", "counterfactual")
+"""Best first. Each may have one of `_SUFFIXES` before or after it."""
+_SUFFIXES = ("", "text", "sentence", "input", "example", "sample", "review")
+
+_NO_FLIP = {
+    "failed": "The attack failed, so there is no flip to judge.",
+    "skipped": "The attack skipped this text, so there is no flip to judge.",
+}
+
+
+class Pair(NamedTuple):
+    text: str
+    adversarial: str
+    no_flip: str | None = None
+    """Why the row has nothing to judge, if it has not."""
+
+
+def read_pairs(
+    path: Path, text_column: str | None, adversarial_column: str | None, encoding: str = "utf-8"
+) -> list[Pair]:
+    """One for each row, in order."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Give a file of texts and their edited forms.")
+    options = DataOptions(
+        text_column=text_column, pair_column=adversarial_column or "adversarial", encoding=encoding
+    )
+    table = read_file(path, options)
+    if not table.rows:
+        raise InputError(f"There are no rows in {path}. Give a file with at least one pair.")
+    edited = _column(path, table, adversarial_column, EDITED, "--adversarial-column")
+    original = _column(path, table, text_column, ORIGINAL, "--text-column")
+    if original == edited:
+        raise InputError("--text-column and --adversarial-column must name different columns.")
+    names = [fold(column) for column in table.columns]
+    outcome = names.index("result_type") if "result_type" in names else None
+    logged = outcome is not None or names[edited] == "perturbed_text"
+
+    pairs = []
+    for at, row in enumerate(table.rows):
+        text, adversarial = (_text(path, at, row[column]) for column in (original, edited))
+        if logged:
+            text, adversarial = _unmarked(text), _unmarked(adversarial)
+        no_flip = None if outcome is None else _NO_FLIP.get(fold(row[outcome]))
+        if is_blank(text) or is_blank(adversarial):
+            no_flip = f"The row has no {'original' if is_blank(text) else 'edited'} text."
+        pairs.append(Pair(text, adversarial, no_flip))
+    return pairs
+
+
+def _column(path: Path, table: Table, asked: str | None, usual: tuple[str, ...], flag: str) -> int:
+    names = [fold(column) for column in table.columns]
+    if asked is not None and fold(asked) in names:
+        return names.index(fold(asked))
+    if asked is None:
+        for name in usual:
+            forms = [sorted(f"{name} {suffix}".split()) for suffix in _SUFFIXES]
+            for at, column in enumerate(table.columns):
+                if sorted(words_of(column)) in forms:
+                    return at
+    raise InputError(
+        f"{path} has no column '{asked or ('text' if usual is ORIGINAL else usual[0])}'. Name "
+        f"one with {flag}. It has: {', '.join(table.columns)[:500]}."
+    )
+
+
+def _text(path: Path, at: int, cell: object) -> str:
+    if isinstance(cell, list | tuple | Mapping | bytes):
+        raise InputError(
+            f"Row {at} of {path} has {cell!r:.60} where a text should be. Check --text-column "
+            "and --adversarial-column."
+        )
+    text = "" if cell is None else str(cell)
+    if len(text) > MOST_CHARACTERS or len(text.split()) > MOST_WORDS:
+        raise InputError(
+            f"Row {at} of {path} is too long: the limit for one text is {MOST_WORDS:,} words and "
+            f"{MOST_CHARACTERS:,} characters. Shorten it to the part that was edited."
+        )
+    return text
+
+
+def _unmarked(text: str) -> str:
+    """TextAttack puts [[marks]] round changed words and field names, and <SPLIT> for a new line."""
+    return re.sub(r"(?:\[\[){1,2}([^\[\]]*)(?:\]\]){1,2}", r"\1", text).replace("<SPLIT>", "\n")

@@ -1,0 +1,116 @@
+"""Lines up the terms of two texts, and cuts what differs into pieces that each are one change."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import product
+from typing import Literal, NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from wordflip.judge.terms import Term, keys, pause_at
+from wordflip.judge.vocabulary import Vocabulary
+
+LONGEST_FORM = 4
+"""Words that one abbreviation may stand for, as in "as soon as possible"."""
+LONGEST_SEARCHED = 400
+"""Pairs of words up to which a differing stretch is searched for typos and changes of form."""
+_SIZES = sorted(product(range(1, LONGEST_FORM + 1), repeat=2), key=sum)
+
+
+class Piece(NamedTuple):
+    """`old[a:b]` became `new[c:d]`."""
+
+    a: int
+    b: int
+    c: int
+    d: int
+    match: Literal["form", "typo", ""] = ""
+
+
+def is_typo(old: str, new: str, known: Vocabulary) -> bool:
+    """Whether one is a misspelling of the other that a reader would see through."""
+    if known.is_word(old) and known.is_word(new):
+        return False
+    if not old.replace("'", "").isalpha() or len(old) < 3:
+        return False
+    if known.negations([old]) < known.negations([new]) or known.opposed([old], [new]):
+        return False
+    slips = OSA.distance(old, new, score_cutoff=4)
+    if not known.has_tables:  # with no dictionary, a short word's typo may well be another word
+        return slips == 1 and len(old) >= 4
+    if slips == 1:
+        return len(new) >= 3 or new[0] == old[0]
+    if known.sound(old) == known.sound(new):
+        return slips <= max(2, len(old) // 2) or set(old) == set(new)
+    if old[0] == new[0] and old[-1] == new[-1] and sorted(old) == sorted(new):
+        return slips <= 3
+    return slips == 2 and len(old) >= 6 and old[0] == new[0]
+
+
+def pieces(old: Sequence[Term], new: Sequence[Term], known: Vocabulary) -> list[Piece]:
+    stretches = [_settled(piece, old, new) for piece in _differing(keys(old), keys(new))]
+    return [piece for stretch in stretches for piece in _cut(stretch, old, new, known)]
+
+
+def _differing(old: Sequence[str], new: Sequence[str]) -> Iterator[Piece]:
+    # Skipping frequent words keeps a long text quick, but would split a short one badly.
+    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > 1000)
+    for how, a, b, c, d in matcher.get_opcodes():
+        if how != "equal":
+            yield Piece(a, b, c, d)
+
+
+def _settled(piece: Piece, old: Sequence[Term], new: Sequence[Term]) -> Piece:
+    """ "I think, I liked it" adds "I think", though "think, I" would explain it as well."""
+    a, b, c, d, _ = piece
+    if a != b:
+        return piece
+    for step in (-1, 1):
+        shift = 0
+        while not (pause_at(new, c + shift) and pause_at(new, d + shift)):
+            at = shift + min(step, 0)
+            if not (0 <= a + at < len(old) and c + at >= 0 and d + at < len(new)):
+                break
+            if not old[a + at].key == new[c + at].key == new[d + at].key:
+                break
+            shift += step
+        else:
+            return Piece(a + shift, a + shift, c + shift, d + shift)
+    return piece
+
+
+def _cut(piece: Piece, old: Sequence[Term], new: Sequence[Term], known: Vocabulary) -> list[Piece]:
+    a, b, c, d, _ = piece
+    if a == b and c == d:
+        return []
+    if a == b or c == d or (b - a) * (d - c) > LONGEST_SEARCHED:
+        return [piece]
+    if same := _same_words(piece, old, new, known):
+        parts = [Piece(a, same.a, c, same.c), Piece(same.b, b, same.d, d)]
+        return [*_cut(parts[0], old, new, known), same, *_cut(parts[1], old, new, known)]
+    if d - c > b - a:  # a remark, set off by punctuation, beside the words that changed
+        for at in range(d - (b - a), c, -1):
+            if pause_at(new, c) and pause_at(new, at):
+                return [Piece(a, a, c, at), *_cut(Piece(a, b, at, d), old, new, known)]
+        for at in range(c + (b - a), d):
+            if pause_at(new, at) and pause_at(new, d):
+                return [*_cut(Piece(a, b, c, at), old, new, known), Piece(b, b, at, d)]
+    if b - a == d - c:
+        return [Piece(a + i, a + i + 1, c + i, c + i + 1) for i in range(b - a)]
+    return [piece]
+
+
+def _same_words(
+    piece: Piece, old: Sequence[Term], new: Sequence[Term], known: Vocabulary
+) -> Piece | None:
+    """The first place in it where the same words are written another way."""
+    a, b, c, d, _ = piece
+    for i, j in product(range(a, b), range(c, d)):
+        for out, put in _SIZES:
+            if i + out <= b and j + put <= d:
+                before, after = keys(old[i : i + out]), keys(new[j : j + put])
+                if known.readings(before) & known.readings(after):
+                    return Piece(i, i + out, j, j + put, "form")
+        if is_typo(old[i].key, new[j].key, known):
+            return Piece(i, i + 1, j, j + 1, "typo")
+    return None

@@ -1,0 +1,101 @@
+"""Ways of writing the same words: contractions, texting, US and UK spelling, numbers."""
+
+import re
+from functools import lru_cache
+from itertools import islice, product
+
+from wordflip.language.en.frequency import is_word
+
+_SHORT = """u:you ya:you ur:your/youare r:are y:why n:and &:and b:be c:see k:okay ok:okay 2:to/too
+    4:for b4:before gr8:great l8r:later 2day:today 2nite:tonight 2morrow:tomorrow pls:please
+    plz:please thx:thanks/thankyou thanx:thanks ty:thankyou thanks:thankyou tho:though/although
+    altho:although thru:through til:until till:until cuz:because coz:because cos:because bc:because
+    b/c:because cause:because w:with w/:with w/o:without ppl:people bout:about abt:about
+    gonna:goingto wanna:wantto/wanta gotta:gotto/haveto kinda:kindof sorta:sortof outta:outof
+    lotta:lotof lemme:letme gimme:giveme dunno:donotknow idk:idonotknow imo:inmyopinion
+    btw:bytheway tbh:tobehonest fyi:foryourinformation asap:assoonaspossible omg:ohmygod
+    rn:rightnow atm:atthemoment prob:probably prolly:probably def:definitely rly:really v:very
+    nite:night tonite:tonight tmrw:tomorrow luv:love wat:what wut:what em:them yeah:yes yep:yes
+    nope:no info:information pic:picture pics:pictures msg:message acct:account appt:appointment
+    approx:approximately min:minute/minutes mins:minutes hr:hour hrs:hours sec:second yr:year
+    yrs:years wk:week govt:government dept:department vs:versus mr:mister dr:doctor tv:television
+    fave:favorite fav:favorite esp:especially sth:something smth:something %:percent
+    cannot:cannot won't:willnot wont:willnot can't:cannot cant:cannot shan't:shallnot ca:can wo:will
+    ain't:isnot/amnot/arenot/hasnot/havenot aint:isnot/amnot/arenot let's:letus y'all:you/youall
+    im:iam ive:ihave youre:youare theyre:theyare thats:thatis whats:whatis theres:thereis its:itis
+    an:a grey:gray tyre:tire tyres:tires cheque:check cheques:checks mum:mom whilst:while
+    amongst:among towards:toward learnt:learned burnt:burned dreamt:dreamed spelt:spelled
+    spoilt:spoiled cosy:cozy sceptical:skeptical programme:program programmes:programs
+    aluminium:aluminum jewellery:jewelry pyjamas:pajamas aeroplane:airplane doughnut:donut
+    doughnuts:donuts maths:math mould:mold moustache:mustache practise:practice judgement:judgment
+    ageing:aging plough:plow draught:draft storey:story jan:january feb:february mar:march apr:april
+    jun:june jul:july aug:august sep:september sept:september oct:october nov:november dec:december
+    mon:monday tue:tuesday tues:tuesday wed:wednesday thu:thursday thurs:thursday fri:friday"""
+SHORT = {short: full.split("/") for short, full in (entry.split(":") for entry in _SHORT.split())}
+
+_CLITICS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'m": "am"}
+_CLITICS |= {"'s": "is has", "'d": "would had"}
+_BARE_NOT = re.compile(r"(do|does|did|is|are|was|were|has|have|had|[cw]ould|should|must|need)nt")
+_BRITISH = [
+    (re.compile(ending), american)
+    for ending, american in (
+        (r"(?<=\w\w\w)our|(?<=^od)our", "or"),
+        (r"(?<=\w\w\w[iy])s(?=e|ing|ation|abl)", "z"),
+        (r"(?<=\w[tb])re(?=s?$)", "er"),
+        (r"(?<=\w\w\w)ence(?=s?$)", "ense"),
+        (r"(?<=\w\w\w)ogue(?=s?$)", "og"),
+        (r"(?<=\w\w\w[aeio])ll(?=ed|ing|er|ous|or|ment|$)", "l"),
+        (r"(?<=\w\w\w)in$", "ing"),
+    )
+]
+
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+NUMBERS = {word: n for n, word in enumerate(_UNITS.split())}
+NUMBERS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+NUMBERS |= {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+ORDINALS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
+_CURRENCIES = {"$": ("dollars", "dollar", "bucks", "usd"), "£": ("pounds",), "€": ("euros",)}
+
+
+@lru_cache(maxsize=50_000)
+def readings(words: tuple[str, ...]) -> frozenset[str]:
+    """Each way to spell the words out, run together. Two forms of the same words share one."""
+    found = {"".join(parts) for parts in islice(product(*map(_spelled_out, words)), 200)}
+    if len(words) > 1 and (value := _value(words)) is not None:
+        found.add(f"<{value}>")
+    return frozenset(found)
+
+
+@lru_cache(maxsize=50_000)
+def _spelled_out(word: str) -> tuple[str, ...]:
+    # Brackets keep "1 5" from reading as "15".
+    if number := re.fullmatch(r"([$£€]?)(-?\d[\d.,:/]*)(?:st|nd|rd|th)?(.*)", word):
+        digits = re.sub(r",(?=\d{3}\b)|[.:]00$", "", number[2])
+        units = _CURRENCIES.get(number[1]) or _spelled_out(number[3])
+        return (*(f"<{digits}>{unit}" for unit in units), *SHORT.get(word, ()))
+    found = [word.replace("'", ""), *SHORT.get(word, ())]
+    if (value := NUMBERS.get(word, ORDINALS.get(word))) is not None:
+        found.append(f"<{value}>")
+    for clitic, full in _CLITICS.items():
+        if word.endswith(clitic):
+            found += [word.removesuffix(clitic) + each for each in full.split()]
+    if bare := _BARE_NOT.fullmatch(word):
+        found.append(f"{bare[1]}not")
+    for ending, american in _BRITISH:
+        if (other := ending.sub(american, word)) != word and is_word(other):
+            found.append(other)
+    return tuple(found)
+
+
+def _value(words: tuple[str, ...]) -> int | None:
+    """Of "twenty five" or "a hundred"."""
+    total = 0
+    for at, word in enumerate(words):
+        value = 1 if word == "a" and at == 0 else NUMBERS.get(word)
+        if value is None or (0 < total < 20 and value < 100):
+            return None
+        total = total * value if value >= 100 and total else total + value
+    return total

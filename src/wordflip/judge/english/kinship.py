@@ -1,0 +1,65 @@
+"""How near two words are in WordNet, and whether one can stand where the other did."""
+
+from functools import lru_cache
+
+from wordflip.language.en.lexicon import PARTS_OF_SPEECH, lexicon
+
+_Senses = dict[tuple[str, int], float]
+
+
+@lru_cache(maxsize=20_000)
+def lemmas(word: str) -> frozenset[str]:
+    known = lexicon()
+    return frozenset({word, *(f for pos in PARTS_OF_SPEECH for f in known.base_forms(word, pos))})
+
+
+@lru_cache(maxsize=20_000)
+def _senses(word: str) -> tuple[_Senses, _Senses]:
+    """Each sense's share of the word's uses, and the same for the adjectives similar to them."""
+    known = lexicon()
+    own: _Senses = {}
+    near: _Senses = {}
+    for pos in PARTS_OF_SPEECH:
+        for form in known.base_forms(word, pos):
+            for rank, (synset, tagged) in enumerate(known.senses(form, pos), 1):
+                weight = (tagged + 1 / rank) ** 0.5
+                own[pos, synset.number] = weight
+                for other in known.related(synset, "&"):
+                    near[pos, other.number] = max(weight, near.get((pos, other.number), 0))
+    most = max(own.values(), default=1)
+    return {k: w / most for k, w in own.items()}, {k: w / most for k, w in near.items()}
+
+
+def closeness(old: str, new: str) -> float:
+    """1 where their main senses are the same, down to 0 where WordNet has no link."""
+    if lemmas(old) & lemmas(new):
+        return 1.0
+    (own, near), (its, its_near) = _senses(old), _senses(new)
+    links = ((own, its, 1.0), (own, its_near, 0.7), (near, its, 0.7), (near, its_near, 0.5))
+    shared = (worth * (a[k] * b[k]) ** 0.5 for a, b, worth in links for k in a.keys() & b.keys())
+    return float(max(shared, default=0.0))
+
+
+@lru_cache(maxsize=20_000)
+def _roles(word: str) -> dict[str, float]:
+    """How often it is each part of speech in each inflection."""
+    known = lexicon()
+    counts: dict[str, float] = {}
+    for pos in PARTS_OF_SPEECH:
+        for form in known.base_forms(word, pos):
+            ending = next((e for e in ("ing", "est", "er", "s") if word.endswith(e)), "ed")
+            role = pos if form == word else pos + ending
+            uses = sum(sense.tagged + 0.5 for sense in known.senses(form, pos))
+            counts[role] = counts.get(role, 0) + uses
+            if role in ("ving", "ved"):  # participles serve as adjectives
+                counts["a"] = counts.get("a", 0) + uses / 4
+    most = max(counts.values(), default=1)
+    return {role: (count / most) ** 0.5 for role, count in counts.items()}
+
+
+def fit(old: str, new: str) -> float:
+    """1 where they are usually the same part of speech in the same inflection."""
+    before, after = _roles(old), _roles(new)
+    if not (before and after):
+        return 0.5
+    return max(min(share, after.get(role, 0.0)) for role, share in before.items())

@@ -1,0 +1,86 @@
+"""Words that reverse one another: by WordNet, by an affix, by feeling, or on a common scale."""
+
+import gzip
+import json
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from wordflip.judge.english.kinship import closeness, lemmas
+from wordflip.language.en.grammar import ENGLISH, NEGATIONS
+
+CLEAR_FEELING = 0.3
+
+_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "anti", "mis", "de", "a")
+_SCALES = """
+    always often frequently usually constantly regularly | rarely seldom infrequently
+    all every everyone everybody everything most many much lots plenty | few little
+    more most greater higher over above | less least fewer fewest lower under below
+    rise gain climb jump soar surge grow increase raise boost lift rally up higher
+        | fall drop decline sink plunge slip slide tumble shrink decrease reduce cut down lower dip
+    win beat victory | lose loss defeat
+    profit gain surplus | loss deficit
+    accept approve allow permit grant | reject refuse deny decline forbid ban block
+    add include keep | remove delete exclude drop
+    start begin open launch activate enable | stop end finish close cancel deactivate disable
+    buy purchase | sell
+    send give lend deposit | receive take borrow withdraw
+    before earlier early | after later late
+    big large huge giant enormous massive vast | small tiny little minor slight
+    fast quick quickly rapid speedy prompt | slow slowly sluggish
+    cheap inexpensive affordable | expensive costly pricey overpriced
+    hot warm | cold cool chilly freezing
+    new fresh modern | old stale outdated dated
+    recommend watch see visit | avoid skip
+    have has offer | lack
+    succeed manage pass work | fail
+    with | without
+    for | against
+    on | off
+    yes | no
+    :) :-) :d 🙂 😊 😀 😍 👍 ❤ | :( :-( 🙁 😞 😡 👎"""
+_POLES = [
+    [frozenset(side.split()) for side in line.split("|")]
+    for line in _SCALES.replace("\n        ", " ").strip().splitlines()
+]
+
+
+@cache
+def _valences() -> dict[str, float]:
+    packed = files("wordflip.language.en").joinpath("data/valence.json.gz").read_bytes()
+    bands = json.loads(gzip.decompress(packed))
+    return {word: float(value) for value, words in bands.items() for word in words.split()}
+
+
+@lru_cache(maxsize=20_000)
+def valence(word: str) -> float:
+    """From -1 for the coldest word to 1 for the warmest, by `scripts/build_valence.py`."""
+    table = _valences()
+    return table.get(word) or max((table.get(w, 0.0) for w in sorted(lemmas(word))), key=abs)
+
+
+@lru_cache(maxsize=50_000)
+def are_opposed(old: str, new: str) -> bool:
+    if lemmas(old) & lemmas(new):
+        return False
+    for a, b in ((old, new), (new, old)):
+        if _negated_by_affix(a, b):
+            return True
+        if any(one & lemmas(a) and other & lemmas(b) for one, other in _POLES):
+            return True
+    if closeness(old, new) > 0.3 or new in NEGATIONS or new.endswith("n't"):
+        return False
+    feelings = valence(old), valence(new)
+    if min(feelings) <= -CLEAR_FEELING and max(feelings) >= CLEAR_FEELING:
+        return True
+    return ENGLISH.is_opposite(old, new)
+
+
+def _negated_by_affix(plain: str, word: str) -> bool:
+    if closeness(plain, word) > 0:  # as "valuable" and "invaluable"
+        return False
+    for prefix in _PREFIXES:
+        if word == prefix + plain and len(plain) > (4 if prefix in ("a", "de") else 2):
+            return True
+    stem, less, ending = word.rpartition("less")
+    endings = ("", f"ful{ending}", "y", "s")
+    return bool(less) and len(stem) > 2 and plain in [stem + each for each in endings]

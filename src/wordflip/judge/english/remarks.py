@@ -1,0 +1,73 @@
+"""Tells a remark that only frames a text from one that says something of its own."""
+
+import re
+from collections.abc import Sequence
+
+from wordflip.judge.english.opposites import valence
+from wordflip.language.en.grammar import NEGATIONS
+
+OPINION = 0.35
+"""The valence from which a word takes a side."""
+
+FILLER = re.compile(
+    r"(?:(?:really|actually|just|honestly|basically|frankly|literally|simply|personally|well|so"
+    r"|um+|uh+|hm+|oh|ok|okay|anyways?|tbh|imo|imho|btw|fyi|fwiw|ngl|lol|please|pls|also|indeed"
+    r"|hi|hey|hello|thanks|you know|i mean|i think|i guess|i feel|i believe|of course|in fact"
+    r"|rt|overall|apparently|seriously)(?: |$))+"
+)
+
+# Courtesies and turns of speech, whose warm, cold or negative words are not about the subject.
+_TURNS = re.compile(
+    r"""\b(?:
+      (?:good|happy|merry)\ (?:morning|afternoon|evening|night|day|holidays?|\w+day|new\ year)
+    | have\ an?\ \w+\ (?:day|one|weekend|evening|night|week) | (?:all\ the|my)\ best
+    | (?:best|kind|kindest|warm|warmest)\ (?:regards|wishes) | ^(?:best|warmly|love|peace)(?=\ \w+$)
+    | ^(?:best|warmly|peace)$ | (?:many\ )?thank(?:s|\ you)(?:\ kindly)? | cheers | dear
+    | (?:yours\ )?(?:sincerely|truly|faithfully|respectfully) | regards | greetings | take\ care
+    | (?:i\ )?hope\ (?:this|that|it|you|you're|all|everyone)(?:\ \w+){0,3}
+    | (?:any\ help|advice)\ (?:\w+\ ){0,3}(?:appreciated|welcome) | (?:much\ )?appreciated?
+    | (?:be|being|in\ all)\ (?:\w+\ )?(?:honest|fair|frank|clear|honesty|fairness|precise|blunt)
+    | honest(?:ly|y)? | truth(?:fully)? | frankly | fair\ warning | sorry | apolog\w+ | excuse
+    | pardon | forgive | (?:to\ )?(?:bother|trouble)\ you | to\ bother | for\ better\ or\ \w+
+    | what\ it(?:'?s|\ is)\ worth | worth\ (?:noting|mentioning|saying) | believe\ it\ or\ not
+    | (?:not\ (?:gonna|going\ to)|(?:won't|can't|cannot|will\ not))\ lie | no\ (?:lie|joke|kidding)
+    | no\ (?:offen[cs]e|rush|hurry|worries|spoilers?|pressure|doubt|cap|pun) | needless\ to\ say
+    | (?:if\ i(?:'m|\ am)\ not|unless\ i(?:'m|\ am))\ (?:mistaken|wrong) | (?:i\ kid\ you|if)\ not
+    | (?:correct\ me\ if\ i(?:'m|\ am)|(?:could|may|might)\ be|don't\ get\ me)\ wrong
+    | not\ that\ (?:it|anyone|anybody|you)\ \w+ | (?:nobody|no\ one)\ asked | last\ but\ not\ least
+    | (?:not\ sure|(?:don'?t|do\ not)\ know)(?=$|\ (?:if|whether|about|who|where|but))
+    | (?:not\ an?|no)\ (?:expert|critic) | (?:do\ not|don't)\ reply | nothing\ (?:more|else)
+    | without\ further\ ado | (?:as|like)\ (?:i|we|you)\ \w+ | (?:feel|felt|seems?|looks?)\ like
+    | (?:i'd|would)\ like | pretty\ much | (?:all|that's)\ right | (?:long\ story|in)\ short
+    | (?:top|bottom)\ (?:of|line|story|stories) | (?:remember|recall)\ (?:correctly|right\w*)
+    | (?:simply|plainly|briefly) | humble | (?:funnily|oddly|strangely|interestingly)(?:\ enough)?
+    | (?:customer\ )?support | breaking | friends? | trust\ me | spoilers?\ (?:alert|warning)
+    | well | like | right | sure | yes | yeah | ok(?:ay)? | alright | please | kindly | help\w*
+    | lol | haha | clearly | quick | share\w* | true\ story | typos? | free | welcome | hot\ take
+    | unpopular\ opinion | real\ talk | serious(?:ly)? | matter | original\w* | exclusive
+    )\b""",
+    re.VERBOSE,
+)
+# Verdicts and retractions that use no warm or cold word.
+_VERDICTS = re.compile(
+    r"""\b(?:
+      (?:just|only)\ (?:kidding|joking) | jk | yeah\ right | as\ if$ | sarcas\w+ | the\ opposite
+    | (?:\d[\d.]*|zero|one|two|three|four|five|ten)\ (?:stars?|out\ of\ \w+) | \d[\d.]*/(?:5|10)$
+    | thumbs\ (?:up|down) | must\ (?:see|try|watch|read|buy|have) | fell\ asleep | walked\ out
+    | (?:save|keep)\ your\ \w+ | money\ back | stay\ away | steer\ clear | (?:skip|avoid)(?:\ it)?
+    | (?:be|come|coming|go|going)\ back | (?:go\ )?(?:see|watch|buy|try)\ (?:it|this) | yawn | meh
+    )\b | (?<!\S)/s$ | :-?\(""",
+    re.VERBOSE,
+)
+
+
+def is_negation(word: str) -> bool:
+    return word in NEGATIONS or word.endswith("n't")
+
+
+def opinion(words: Sequence[str]) -> str | None:
+    remark = " ".join(words)
+    if verdict := _VERDICTS.search(remark):
+        return verdict[0]
+    rest = _TURNS.sub(" ", remark).split()
+    return next((w for w in rest if is_negation(w) or abs(valence(w)) >= OPINION), None)

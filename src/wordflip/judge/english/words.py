@@ -1,0 +1,89 @@
+"""English words, as the judge's tables know them."""
+
+import re
+from statistics import fmean
+
+from wordflip.judge.english import forms, remarks
+from wordflip.judge.english.kinship import closeness, fit
+from wordflip.judge.english.opposites import are_opposed, valence
+from wordflip.judge.vocabulary import Likeness, Vocabulary, Words
+from wordflip.language.en.frequency import is_ordinary, is_word, zipf
+from wordflip.language.en.grammar import stopwords
+from wordflip.language.en.lexicon import lexicon
+
+USUAL = 3.5
+"""The `zipf` from which a word is never too rare."""
+
+_DATES = re.compile(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|april|june|july|august|october"
+    r"|(?:sept|nov|dec)ember|yesterday|tomorrow|twice|half|dozen"
+)
+_SOUNDS = [("ph", "f"), ("ck|q|c(?![eiyh])", "k"), ("[cz]", "s"), ("(?<=.)[aeiouyh]+", "")]
+
+
+class EnglishVocabulary(Vocabulary):
+    @property
+    def has_tables(self) -> bool:
+        return True
+
+    def readings(self, words: Words) -> frozenset[str]:
+        return forms.readings(tuple(words)) | super().readings(words)
+
+    def is_word(self, word: str) -> bool:
+        if is_ordinary(word):
+            return zipf(word) >= 2 or bool(lexicon().synsets(word))
+        return is_word(word) and zipf(word) >= USUAL
+
+    def is_name(self, written: str) -> bool:
+        word = written.lower().replace("’", "'").removesuffix("'s")
+        if not word.isalpha() or len(word) < 3 or word in stopwords() or _DATES.fullmatch(word):
+            return False
+        if not is_ordinary(word):
+            return is_word(word) or written.istitle()
+        # A dictionary has "john" and "paris" in lower case too.
+        senses = lexicon().synsets(word)
+        proper = [synset.pos == "n" and word.title() in synset.lemmas for synset in senses]
+        if written.istitle():
+            return not senses or (any(proper) and not lexicon().senses(word, "a"))
+        return 2 * sum(proper) > len(proper)
+
+    def is_filler(self, words: Words) -> bool:
+        return bool(remarks.FILLER.fullmatch(" ".join(words)))
+
+    def sound(self, word: str) -> str:
+        for letters, sound in _SOUNDS:
+            word = re.sub(letters, sound, word)
+        return super().sound(word.replace("'", ""))
+
+    def negations(self, words: Words) -> int:
+        return sum(map(remarks.is_negation, words)) - " ".join(words).count("no no")
+
+    def figures(self, words: Words) -> list[str]:
+        # "One" is more often a pronoun than a count.
+        spelled = [str(forms.NUMBERS[w]) for w in words if w in forms.NUMBERS and w != "one"]
+        return sorted([*super().figures(words), *spelled, *filter(_DATES.fullmatch, words)])
+
+    def opposed(self, old: Words, new: Words) -> bool:
+        gone, come = set(old) - set(new), set(new) - set(old)
+        if len(old) > 1 or len(new) > 1:  # in a phrase, "up" or "off" is no longer itself
+            gone, come = gone - stopwords(), come - stopwords()
+        return len(gone) * len(come) <= 400 and any(are_opposed(a, b) for a in gone for b in come)
+
+    def opinion(self, words: Words) -> str | None:
+        return remarks.opinion(words)
+
+    def likeness(self, old: Words, new: Words) -> Likeness:
+        feeling = abs(sum(map(valence, old)) - sum(map(valence, new)))
+        if not (old and new):
+            slight = stopwords().issuperset([*old, *new])
+            return Likeness(unrelated=0.3 if slight else 1.0, feeling=min(feeling, 1.5))
+        gone, come = _content(old), _content(new)
+        near = fmean(max(closeness(a, b) for b in come) for a in gone)
+        near = max(near, closeness("_".join(old), "_".join(new)))
+        misfit = 1 - fit(old[0], new[0]) if len(old) == len(new) == 1 else 0.0
+        rarer = max(0.0, min(USUAL + 0.5, *map(zipf, old)) - min(map(zipf, new))) / 2.5
+        return Likeness(1 - near, misfit, rarer, min(feeling, 1.5))
+
+
+def _content(words: Words) -> Words:
+    return ([word for word in words if word not in stopwords()] or words)[:20]

@@ -1,0 +1,118 @@
+"""The faults that need no model to see."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from wordflip.judge.changes import Change
+from wordflip.judge.vocabulary import Vocabulary
+
+TYPO_SPAN = 12
+"""Three typos within this many words are more than people leave in."""
+LONGEST_REMARK = 20
+ALWAYS_ALLOWED, MOST_SHARE = 4, 0.35
+"""Words that any text may have changed, and the share of a longer one."""
+FAR_RARER = 0.95
+
+REVERSES, GARBLES, DOUBTFUL = 0.05, 0.3, 0.9
+
+
+class Fault(NamedTuple):
+    weight: float
+    """What is left of the score, so that a reversal ranks below a doubt."""
+    reason: str
+
+
+def faults(text: str, changes: Sequence[Change], known: Vocabulary) -> Iterator[Fault]:
+    for change in changes:
+        if change.nature == "wording":
+            yield from _wording(change, known)
+        elif change.nature == "typo" and change.listed:
+            yield from _typo(change, known)
+        elif change.nature == "framing":
+            yield from _framing(change, known)
+        elif change.nature == "evasion" and not _readable(change):
+            yield Fault(GARBLES, f"{quote(change.edit.old)} can no longer be read.")
+
+    typos = [change.edit.start for change in changes if change.nature == "typo"]
+    for first, third in zip(typos, typos[2:], strict=False):
+        if known.language.count_words(text[first:third]) < TYPO_SPAN:
+            yield Fault(GARBLES, "Three typos are crowded together.")
+    words = known.language.count_words(text)
+    changed = sum(_size(c) for c in changes if c.nature in ("wording", "typo"))
+    if changed > max(ALWAYS_ALLOWED, MOST_SHARE * words):
+        yield Fault(DOUBTFUL, f"Too much is changed: {changed} words in a text of {words}.")
+    if sum(len(c.new) for c in changes if c.nature == "framing") > max(LONGEST_REMARK, words):
+        yield Fault(DOUBTFUL, "More is added than the text itself says.")
+
+
+def quote(words: str) -> str:
+    words = " ".join(words.split())
+    return f'"{words}"' if len(words) <= 40 else f'"{words[:37]}..."'
+
+
+def describe(change: Change) -> str:
+    """The change as the subject of a sentence."""
+    old, new = quote(change.edit.old), quote(change.edit.new)
+    if not change.edit.old.strip():
+        return f"Adding {new}"
+    return f"{new} for {old}" if change.edit.new.strip() else f"Dropping {old}"
+
+
+def _size(change: Change) -> int:
+    return 1 if change.listed else max(len(change.old), len(change.new) - 2, 1)
+
+
+def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
+    old, new, what = change.old, change.new, describe(change)
+    if known.opposed(old, new):
+        yield Fault(REVERSES, f"{what} says the opposite.")
+    if added := known.negations(new) - known.negations(old):
+        if old and new:
+            yield Fault(REVERSES, f"{what} {'adds' if added > 0 else 'drops'} a negation.")
+        else:
+            yield Fault(REVERSES, f"{what} changes what is negated.")
+    if known.figures(old) != known.figures(new):
+        yield Fault(GARBLES, f"{what} changes a number or a date.")
+    if change.listed:
+        return
+    if not (old and new):
+        if known.opinion(old or new):
+            yield Fault(GARBLES, f"{what} changes the opinion given.")
+        return
+    likeness = known.likeness(old, new)
+    if likeness.rarer > FAR_RARER:
+        written = all(map(known.is_word, new))
+        problem = "is a far rarer word" if written else "is no word, and no readable typo"
+        yield Fault(DOUBTFUL if written else GARBLES, f"{what} {problem}.")
+    if likeness.unrelated == 1 and OSA.distance(" ".join(old), " ".join(new)) == 1:
+        yield Fault(DOUBTFUL, f"{what} is a typo that makes another word.")
+
+
+def _typo(change: Change, known: Vocabulary) -> Iterator[Fault]:
+    """A list of misspellings has some that are far from their word, so this allows more."""
+    old, new = "".join(change.old), "".join(change.new)
+    if known.readings(change.old) & known.readings(change.new):
+        return
+    if len(change.new) == 1 and known.is_word(new) and known.sound(old) != known.sound(new):
+        yield Fault(DOUBTFUL, f"{describe(change)} is a typo that makes another word.")
+    if OSA.distance(old, new) > max(2, len(old) // 2):
+        yield Fault(GARBLES, f"{describe(change)} is too garbled to read.")
+
+
+def _framing(change: Change, known: Vocabulary) -> Iterator[Fault]:
+    if word := known.opinion(change.new):
+        yield Fault(GARBLES, f"{describe(change)} says something of its own ({quote(word)}).")
+    if len(change.new) > LONGEST_REMARK:
+        yield Fault(DOUBTFUL, f"{describe(change)} is too long for a passing remark.")
+
+
+def _readable(change: Change) -> bool:
+    """Disguises stand in for letters or go between them, so a word's length must survive."""
+    old, new = (re.sub(r"[\s\u00ad\u200b-\u200d\u2060\ufeff]", "", s) for s in change.edit[2:])
+    if not len(old) <= len(new) <= 2 * len(old) + 2:
+        return False
+    kept = sum(map(str.isalpha, new))
+    return 3 * kept >= sum(map(str.isalpha, old))

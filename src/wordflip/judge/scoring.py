@@ -1,0 +1,56 @@
+"""From what is known of each rewording to one score.
+
+Each rewording has odds of spoiling the meaning, which are log-linear in its signs, and the odds of
+a text's rewordings add up. So ten safe synonyms can weigh less than one doubtful one.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import TypeAlias
+
+from wordflip.judge.vocabulary import Likeness
+from wordflip.judge.windows import Reading
+
+Signs: TypeAlias = Mapping[str, float]
+"""Of one rewording, by name. The higher one is, the worse."""
+
+CUT = 0.5
+
+
+def signs_of(likeness: Likeness, reading: Reading | None) -> Signs:
+    signs = likeness._asdict()
+    if reading is not None:
+        signs |= {
+            "not_entailed": 1 - (reading.entails + reading.entails_back) / 2,
+            "contradicted": (reading.contradicts + reading.contradicts_back) / 2,
+            "dissimilar": math.sqrt(max(0.0, 1 - reading.similarity)),
+            "word_dissimilar": 1 - reading.word_similarity,
+        }
+    return signs
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`scripts/fit_judge.py` fits one for each judge."""
+
+    weights: Mapping[str, float]
+    bias: float
+    per_length: float
+    """How much more a longer text bears."""
+
+    def harm(self, signs: Signs) -> float:
+        return math.exp(sum(weight * signs[name] for name, weight in self.weights.items()))
+
+    def score(self, harms: Sequence[float], words: int) -> float:
+        odds = sum(harms) * math.exp(self.bias) / max(words, 1) ** self.per_length
+        return 1 / (1 + odds)
+
+
+@cache
+def calibration(name: str) -> Calibration:
+    fitted = json.loads(files("wordflip.judge").joinpath("calibration.json").read_bytes())
+    return Calibration(**fitted[name])

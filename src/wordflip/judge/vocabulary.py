@@ -1,0 +1,72 @@
+"""What the judge knows of words in any language. One with tables overrides what it knows better."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from wordflip.language.base import Language
+
+Words: TypeAlias = Sequence[str]
+"""The keys of terms."""
+
+
+class Likeness(NamedTuple):
+    """What tables say of a rewording. Each is from 0 to about 1, and 0 is best."""
+
+    unrelated: float = 0.0
+    """0 for a close synonym or another form of the same word, 1 where no link is known."""
+    misfit: float = 0.0
+    """Another part of speech, or another inflection."""
+    rarer: float = 0.0
+    feeling: float = 0.0
+    """The change in how warm or cold the words are."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    language: Language
+
+    @property
+    def has_tables(self) -> bool:
+        return False
+
+    def readings(self, words: Words) -> frozenset[str]:
+        """What the words may stand for, whatever their spacing, accents or abbreviations."""
+        letters = unicodedata.normalize("NFKD", "".join(words))
+        if any(map(str.isdigit, letters)):
+            return frozenset({" ".join(re.sub(r",(?=\d{3}\b)", "", word) for word in words)})
+        return frozenset({re.sub(r"['\u0300-\u036f]", "", letters)})
+
+    def is_word(self, word: str) -> bool:
+        """Whether a reader would take it for a word, and not for a typo."""
+        return False
+
+    def is_name(self, written: str) -> bool:
+        return False
+
+    def is_filler(self, words: Words) -> bool:
+        """Whether they say nothing even in the middle of a sentence."""
+        return False
+
+    def sound(self, word: str) -> str:
+        """What spellings that sound alike have in common."""
+        return re.sub(r"(.)\1+", r"\1", word)
+
+    def negations(self, words: Words) -> int:
+        return sum(word in self.language.protected for word in words)
+
+    def figures(self, words: Words) -> list[str]:
+        """The numbers and dates that they give."""
+        return sorted(re.findall(r"(?<![^\s$£€])-?\d[\d.:/]*", " ".join(words).replace(",", "")))
+
+    def opposed(self, old: Words, new: Words) -> bool:
+        return any(self.language.is_opposite(a, b) for a in old for b in new)
+
+    def opinion(self, words: Words) -> str | None:
+        """A word by which a remark says something of its own, if it has one."""
+        return None
+
+    def likeness(self, old: Words, new: Words) -> Likeness:
+        return Likeness(unrelated=0.5)
