@@ -1,6 +1,6 @@
 """One or several sources as the engine meets them, with each edit's family and size filled in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -17,6 +17,11 @@ class Combined:
         self._sources = sources
         self._language = language
         self._sites = lru_cache(maxsize=256)(self._sites_of_each)
+
+    @property
+    def families(self) -> dict[str, Mapping[str, str]]:
+        """Each family's tags, with a phrase for each."""
+        return {family: getattr(source, "KINDS", {}) for family, source in self._sources}
 
     def words(self, text: str) -> Sequence[Word]:
         if len(self._sources) == 1:

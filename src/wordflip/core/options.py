@@ -137,8 +137,8 @@ class AttackOptions(Options):
     )
     candidates: Any = option(
         None,
-        "natural (default), wordnet, mlm, natural-mlm, typos, a synonym file, or file.py:name. "
-        "Join several with commas.",
+        "natural (default), everyday or one of its families, wordnet, mlm, natural-mlm, typos, a "
+        "synonym file, or file.py:name. Join several with commas.",
         metavar="NAME",
     )
     recipe: str | None = option(
@@ -171,6 +171,12 @@ class AttackOptions(Options):
     max_changed: float | None = option(None, "Largest share of words changed.", least=0, most=1)
     max_tried: int | None = option(None, "The paper's searches: most words tried.", least=0)
     max_queries: int | None = option(None, "Most queries per example.", metavar="Q", least=0)
+    everyday_limits: bool = option(
+        False, "Spread typos thinly. Without --max-edits: 3 edits or 5% of the words, 10 at most."
+    )
+    judge: Literal["auto", "rules", "model", "none"] = option(
+        "none", "Who checks that a flip keeps its meaning. auto: small models, if installed."
+    )
     min_similarity: float | None = option(None, "Least sentence similarity.", least=0, most=1)
     protect: tuple[str, ...] = option((), "Never edit this word. Repeatable.", metavar="WORD")
     protect_pattern: tuple[str, ...] = option((), "Never edit a match.", metavar="REGEX")

@@ -62,6 +62,9 @@ class Problem:
     seed: int
     """Differs from example to example. The only randomness that a search may use."""
     language: str = "en"
+    fits: Callable[[Edits], bool] | None = None
+    """Where the limits go beyond a count: whether a set is worth a try. It costs no query, and
+    turns false for an edit that the judge has refused."""
 
 
 Search: TypeAlias = Callable[[Problem], Steps[None]]

@@ -8,9 +8,20 @@ from typing import Any, Literal, get_args
 from wordflip.core.text import Edit, Edits
 
 Status = Literal[
-    "flipped", "resisted", "out_of_budget", "nothing_to_edit", "misclassified", "error"
+    "flipped", "resisted", "out_of_budget", "nothing_to_edit", "refused", "misclassified", "error"
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """An edited text that changed the model's answer, and that the judge turned down."""
+
+    adversarial: str
+    reason: str
+    score: float
+    predicted_after: int
+    edits: Edits = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,6 +50,8 @@ class Result:
     pair: str | None = None
     pair_first: bool = False
     note: str | None = None
+    refusals: tuple[Refusal, ...] = ()
+    held: bool | None = None
 
     @property
     def flipped(self) -> bool:
@@ -48,6 +61,12 @@ class Result:
     def attacked(self) -> bool:
         """Whether it counts in the success rate: neither skipped nor an error."""
         return self.status not in ("misclassified", "error")
+
+    @property
+    def untested(self) -> bool:
+        """Attacked, yet no evidence either way: no edit was tried, or every flip was refused."""
+        idle = not self.flipped and (self.queries <= 1 or not self.edit_tried)
+        return self.attacked and (idle or self.status == "refused")
 
     @property
     def words_changed(self) -> int:
@@ -81,7 +100,12 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in _FIELDS}
         record["edits"] = [edit_record(edit) for edit in self.edits]
-        return record
+        record["refusals"] = [
+            {field.name: getattr(refusal, field.name) for field in fields(refusal)}
+            | {"edits": [edit_record(edit) for edit in refusal.edits]}
+            for refusal in self.refusals
+        ]
+        return {k: v for k, v in record.items() if k not in _OPTIONAL or v not in (None, [])}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
@@ -95,3 +119,5 @@ def edit_record(edit: Edit) -> dict[str, Any]:
 
 
 _FIELDS = tuple(field.name for field in fields(Result))
+_OPTIONAL = ("refusals", "held")
+"""Left out of a record that has no use for them."""

@@ -12,6 +12,7 @@ from wordflip.core.plugins import users_line
 from wordflip.core.requests import Probe, Problem, Search, Suggest, Try
 from wordflip.core.results import Result, Status
 from wordflip.core.text import Edit, Edits, Example, Word, render
+from wordflip.engine.hearing import Hearing
 from wordflip.engine.ledger import Flip, Ledger, ModelFailed, NeedOptions, Needs, OutOfBudget
 from wordflip.engine.limits import Constraints, Limits, Similarity
 from wordflip.judge.base import Judge
@@ -95,19 +96,13 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
     if not limits.max_edits or all(word.options == () for word in words):
         return Attacked(bare_result(example, "nothing_to_edit", queries=1, **known))
 
+    hearing = rules.judge and Hearing(rules.judge, example.text, goal)
+    budget, noise = rules.max_queries, victim.info.noise
+    ledger = Ledger(example, scores, goal, limits, budget, noise, rules.keep_trials, hearing)
     seed = (rules.seed << 32) + example.id
+    fits = ledger.fits if hearing or limits.spread else None
     problem = Problem(
-        example.text, words, scores, goal, limits.max_edits, rules.max_queries, seed, language.code
-    )
-    ledger = Ledger(
-        example,
-        scores,
-        goal,
-        limits,
-        rules.max_queries,
-        victim.info.noise,
-        rules.keep_trials,
-        rules.judge,
+        example.text, words, scores, goal, limits.max_edits, budget, seed, language.code, fits
     )
     try:
         status = yield from _serve(search, problem, ledger, limits)
@@ -118,6 +113,8 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
     known.update(
         queries=ledger.queries, edit_tried=ledger.edit_tried, scores_moved=ledger.scores_moved
     )
+    if refusals := hearing and hearing.refusals():
+        status, known["refusals"] = "refused", refusals
     if flip is not None:
         status = "flipped"
         known.update(_flip_fields(task, flip, limits), queries_to_flip=ledger.flips[0].queries)

@@ -8,8 +8,8 @@ from wordflip.candidates.base import Ask
 from wordflip.core.goals import Goal, Scores
 from wordflip.core.requests import Answer
 from wordflip.core.text import Conflict, Edits, Example, ModelInput, render
+from wordflip.engine.hearing import Hearing
 from wordflip.engine.limits import Limits
-from wordflip.judge.base import Judge
 from wordflip.victims.scores import Failure
 
 T = TypeVar("T")
@@ -69,14 +69,14 @@ class Ledger:
         budget: int | None,
         noise: float,
         keep_trials: bool,
-        judge: Judge | None,
+        hearing: Hearing | None,
     ) -> None:
         self._example = example
         self._goal = goal
         self._limits = limits
         self._budget = float("inf") if budget is None else budget
         self._noise = noise
-        self._judge = judge
+        self._hearing = hearing
         self._original = scores
         self._seen = {hash(example.text): scores}
         self._ahead: dict[int, Scores | Failure] = {}
@@ -151,11 +151,12 @@ class Ledger:
                 break
         return answers
 
+    def fits(self, edits: Edits) -> bool:
+        blamed = self._hearing is not None and not self._hearing.blamed.isdisjoint(edits)
+        return not blamed and self._limits.fit(edits)
+
     def _judged(self, flip: Flip) -> Answer:
-        if (
-            self._judge is not None
-            and not self._judge.review(self._example.text, flip.edits).accepted
-        ):
+        if self._hearing is not None and not self._hearing.accepts(flip.edits, flip.scores):
             return Answer("refused", flip.scores)
         self.flips.append(flip)
         return Answer("flipped", flip.scores)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from wordflip.core.text import Edit, Edits, render
+from wordflip.engine.everyday import Spread, everyday_edit_limit
 from wordflip.language.base import Language
 from wordflip.language.en.grammar import ENGLISH
 
@@ -29,10 +30,13 @@ class Constraints:
     min_similarity: float | None = None
     similarity: Similarity | None = None
     language: Language = ENGLISH
+    everyday: bool = False
 
     def on(self, text: str) -> "Limits":
         """These limits as they fall on one text."""
         most = len(text) if self.max_edits is None else self.max_edits
+        if self.everyday and self.max_edits is None:
+            most = min(most, everyday_edit_limit(self.language.count_words(text)))
         if self.max_changed is not None:
             # The nudge keeps 0.29 * 100 from rounding down to 28.
             most = min(most, int(self.max_changed * self.language.count_words(text) + 1e-9))
@@ -41,7 +45,9 @@ class Constraints:
         for pattern in self.protected:
             for start, end in (match.span() for match in pattern.finditer(text) if match[0]):
                 mask[2 * start + 1 : 2 * end] = b"\x01" * (2 * (end - start) - 1)
-        return Limits(self, text, most, bytes(mask) if any(mask) else b"", any(mask) or limited)
+        protected = bytes(mask) if any(mask) else b""
+        spread = Spread(text) if self.everyday else None
+        return Limits(self, text, most, protected, bool(protected or limited or spread), spread)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +61,7 @@ class Limits:
     """A byte for each gap and each character in turn, 1 where protected. Empty if none is."""
     binding: bool
     """False if there is nothing to check."""
+    spread: Spread | None = None
 
     def touches_protected(self, start: int, end: int, new: str = "") -> bool:
         """An insertion does if it falls inside a protected span, or runs on into its letters."""
@@ -75,16 +82,20 @@ class Limits:
         fitting = (edit for edit in options if edit.size <= self.max_edits)
         return tuple(e for e in fitting if not self.touches_protected(e.start, e.end, e.new))
 
+    def fit(self, edits: Edits) -> bool:
+        """Whether a set meets every constraint that takes no model to check."""
+        return (
+            0 < self.size(edits) <= self.max_edits
+            and (not self.protected or len(self.permitted(edits)) == len(edits))
+            and not any(a.overlaps(b) for a, b in pairwise(sorted(edits)))
+            and (self.spread is None or self.spread.thin(edits))
+        )
+
     def allow(self, edit_sets: Sequence[Edits]) -> list[bool]:
         """For each edit set, whether its final text meets every constraint."""
         if not self.binding:
             return [0 < len(edits) <= self.max_edits for edits in edit_sets]
-        allowed = [
-            0 < self.size(edits) <= self.max_edits
-            and len(self.permitted(edits)) == len(edits)
-            and not any(a.overlaps(b) for a, b in pairwise(sorted(edits)))
-            for edits in edit_sets
-        ]
+        allowed = [self.fit(edits) for edits in edit_sets]
         least, similarity = self.constraints.min_similarity, self.constraints.similarity
         if least is not None and similarity is not None and any(allowed):
             rows = [row for row, ok in enumerate(allowed) if ok]

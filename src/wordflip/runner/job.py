@@ -17,6 +17,7 @@ from wordflip.data.dataset import Dataset
 from wordflip.data.load import load_data
 from wordflip.engine.attempt import Rules
 from wordflip.engine.limits import Constraints, whole_word
+from wordflip.judge.choice import load_judge
 from wordflip.judge.similarity import SentenceSimilarity
 from wordflip.language.choice import language_named
 from wordflip.runner.parts import build_candidates, sources_in, with_defaults
@@ -64,16 +65,19 @@ class Job:
         similarity = None
         if attack.similarity or attack.min_similarity is not None:
             similarity = SentenceSimilarity(attack.similarity_model, device)
+        language = language_named(attack.language or "en")
         constraints = Constraints(
             attack.max_edits,
             attack.max_changed,
             tuple(protected),
             attack.min_similarity,
             similarity,
-            language_named(attack.language or "en"),
+            language,
+            attack.everyday_limits,
         )
+        judge = None if attack.judge == "none" else load_judge(attack.judge, language, device)
         return Rules(
-            candidates, constraints, attack.max_queries, attack.seed, similarity, keep_trials
+            candidates, constraints, attack.max_queries, attack.seed, similarity, keep_trials, judge
         )
 
     def manifest(self, victim: VictimInfo) -> Manifest:

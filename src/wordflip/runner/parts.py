@@ -19,7 +19,7 @@ from wordflip.core.options import AttackOptions, flag_name, split_names
 from wordflip.core.plugins import is_reference, load_reference
 from wordflip.core.requests import Search
 from wordflip.language.choice import language_named
-from wordflip.runner.registry import RECIPES, SEARCHES, SELECTORS, SOURCES
+from wordflip.runner.registry import EVERYDAY, RECIPES, SEARCHES, SELECTORS, SOURCES
 from wordflip.search.learner import Learner
 from wordflip.search.replace import SelectAndReplace
 from wordflip.store.bins import load_bins
@@ -90,9 +90,16 @@ def build_search(options: AttackOptions, labels_only: bool = False) -> Search | 
 def sources_in(candidates: Any) -> list[Any]:
     """The items of `a,b` or of a list. A file's name may hold a comma itself."""
     if not isinstance(candidates, str):
-        return list(candidates) if isinstance(candidates, list | tuple) else [candidates]
-    file = candidates.rpartition(":")[0] if is_reference(candidates) else candidates
-    return [candidates] if _is_file(file) else list(dict.fromkeys(split_names(candidates)))
+        items = list(candidates) if isinstance(candidates, list | tuple) else [candidates]
+    elif _is_file(candidates.rpartition(":")[0] if is_reference(candidates) else candidates):
+        return [candidates]
+    else:
+        items = list(split_names(candidates))
+    found: list[Any] = []
+    for item in items:
+        group = EVERYDAY if isinstance(item, str) and item == "everyday" else (item,)
+        found += [each for each in group if not isinstance(each, str) or each not in found]
+    return found
 
 
 def _is_file(name: str) -> bool:
@@ -118,7 +125,7 @@ def _source(wanted: Any, options: AttackOptions, device: str | None) -> tuple[st
         return Path(wanted).stem, ListedSource(read_synonyms(Path(wanted)), most, language or None)
     raise InputError(
         f"--candidates '{wanted}' is neither a source nor a file. Choose from: "
-        f"{', '.join(SOURCES)}, a synonym file, or file.py:name."
+        f"{', '.join(SOURCES)}, everyday, a synonym file, or file.py:name."
     )
 
 

@@ -50,6 +50,9 @@ SOURCES = {
     "phrases": "wordflip.candidates.everyday.phrases:PhraseSource",
 }
 
+EVERYDAY = ("synonyms", "misspellings", "slips", "form", "framing", "names", "phrases")
+"""The sources that `everyday` stands for."""
+
 RECIPES: Mapping[str, Mapping[str, Any]] = {
     "pwws": {},
     "clare": {"min_similarity": 0.7},

@@ -9,16 +9,18 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from wordflip.core.errors import InputError, RunStopped
-from wordflip.core.results import Result
+from wordflip.core.results import Refusal, Result
 from wordflip.core.text import Edit
 from wordflip.core.writing import writing
 
 T = TypeVar("T")
+Edited = TypeVar("Edited", Result, Refusal)
 
 RESULTS = "results.jsonl"
 TEXTS_SENT = "texts_sent"
 
 _RESULT = TypeAdapter(Result)
+_REFUSAL = TypeAdapter(Refusal)
 _SPAN = TypeAdapter(tuple[int, int, str, str])
 
 
@@ -51,8 +53,15 @@ def read_results(folder: Path) -> list[Result]:
 
 def _result(record: Any) -> Result:
     known = {**record}
+    refusals = tuple(_with_edits(_REFUSAL, each) for each in known.pop("refusals", ()))
+    result = _with_edits(_RESULT, known)
+    return replace(result, refusals=refusals) if refusals else result
+
+
+def _with_edits(adapter: TypeAdapter[Edited], record: Any) -> Edited:
+    known = {**record}
     edits = known.pop("edits", ())
-    return replace(_RESULT.validate_python(known), edits=tuple(map(stored_edit, edits)))
+    return replace(adapter.validate_python(known), edits=tuple(map(stored_edit, edits)))
 
 
 def stored_edit(record: Any) -> Edit:

@@ -47,6 +47,8 @@ class Manifest(BaseModel):
     """For each option that names a file or is an object, a hash of its content."""
     files_at_stop: dict[str, str] = {}
     """Of the objects that changed as they ran, as one with a cache of its own does."""
+    judge: str | None = None
+    """The one that ruled, `rules` or `model`, where the settings may say `auto`."""
     original_accuracy: float | None = None
     """Over all planned examples: known before any is attacked."""
     texts_sent: int = 0
@@ -68,7 +70,7 @@ class Manifest(BaseModel):
         if not path.is_file():
             raise InputError(
                 f"{folder} is not a run folder: there is no {MANIFEST} in it. "
-                "Give the --out folder of a `wordflip attack`."
+                "Give the --out folder of an audit or an attack."
             )
         try:
             stored = json.loads(path.read_bytes())

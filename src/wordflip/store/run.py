@@ -9,10 +9,13 @@ from typing import Any, Self
 
 from wordflip.core.results import Result
 from wordflip.data.labels import class_index
+from wordflip.store.findings import Findings
 from wordflip.store.journal import read_results, read_texts_sent
 from wordflip.store.manifest import Manifest
-from wordflip.store.summary import summarize
+from wordflip.store.summary import summarize, summarize_families
 from wordflip.store.verdict import Verdict, assess
+
+_AUDIT_COUNTS = {"queries_for_chance", "queries_for_findings"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,13 +26,15 @@ class StoredRun:
     manifest: Manifest
     results: list[Result]
     """In id order."""
+    findings: Findings | None = None
+    """Of an audit."""
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
         path = Path(folder)
         manifest = Manifest.load(path)
         manifest.texts_sent = read_texts_sent(path, manifest.texts_sent)
-        return cls(path, manifest, read_results(path))
+        return cls(path, manifest, read_results(path), Findings.load(path))
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -64,6 +69,8 @@ class StoredRun:
             known = accuracy is not None and rate is not None
             figures["attacked_accuracy"] = accuracy * (1 - rate) if known else None
         return figures | {
+            "families": summarize_families(self.results, self.findings),
+            **(self.findings.model_dump(include=_AUDIT_COUNTS) if self.findings else {}),
             "texts_sent": self.manifest.texts_sent,
             "planned": len(self.manifest.planned_ids),
             "state": self.state,

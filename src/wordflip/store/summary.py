@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from wordflip.core.results import STATUSES, Result
+from wordflip.store.findings import Findings
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -33,6 +34,7 @@ METRICS: dict[str, Callable[[Result], float | None]] = {
     "queries_per_attack": lambda r: r.queries if r.attacked else None,
     "changed_share": lambda r: r.changed_share,
     "similarity": lambda r: r.similarity,
+    "flips_held": lambda r: r.held,
 }
 """An example's value, or None where it does not count. A run's figure is the mean."""
 
@@ -48,3 +50,25 @@ def summarize(results: Sequence[Result]) -> dict[str, Any]:
         "errors": counts["error"],
         **{name: mean(map(of, results)) for name, of in METRICS.items()},
     }
+
+
+def summarize_families(
+    results: Sequence[Result], findings: Findings | None
+) -> dict[str, dict[str, Any]]:
+    """For each family, the flips that use it and, after an audit, what one random edit does."""
+    used = [{edit.family for edit in result.edits} - {""} for result in results]
+    flips = Counter(family for families in used for family in families)
+    alone = Counter(family for families in used if len(families) == 1 for family in families)
+    chances = findings.chance if findings else {}
+    figures = {}
+    for family in dict.fromkeys([*chances, *sorted(flips)]):
+        chance = chances.get(family)
+        figures[family] = {
+            "chance": chance and chance.rate,
+            "chance_low": chance and chance.low,
+            "chance_high": chance and chance.high,
+            "chance_texts": chance and chance.applies_to,
+            "flips": flips[family],
+            "flips_alone": alone[family],
+        }
+    return figures

@@ -123,13 +123,17 @@ def assess(manifest: Manifest, results: Sequence[Result]) -> Verdict:
     if missing or manifest.state == "incomplete":
         advice = manifest.stopped or "Run the same command with the same --out to resume."
         incomplete = f"{planned - missing} of {planned} examples are finished. {advice}"
-    idle = sum(not r.flipped and (r.queries <= 1 or not r.edit_tried) for r in attacked)
-    if idle > MOST_UNTESTED * len(attacked):
-        untested = (
-            f"Largely untested: for {idle} of {len(attacked)} attacked examples no edit was "
-            "tried: they had nothing to edit, the limits allowed none, or --max-queries ran out "
-            "while words were still being ranked."
-        )
+    refused = sum(result.status == "refused" for result in attacked)
+    idle = sum(result.untested for result in attacked) - refused
+    if idle + refused > MOST_UNTESTED * len(attacked):
+        reasons = {
+            f"for {idle} of {len(attacked)} attacked examples no edit was tried: they had nothing "
+            "to edit, the limits allowed none, or --max-queries ran out while words were still "
+            "being ranked": idle,
+            f"for {refused} of {len(attacked)} attacked examples the answer changed, but the judge "
+            "refused every such edit, so they show neither a weakness nor strength": refused,
+        }
+        untested = f"Largely untested: {'; and '.join(filter(reasons.get, reasons))}."
     return Verdict(tuple(dict.fromkeys(problems)), incomplete, untested, tuple(warnings))
 
 

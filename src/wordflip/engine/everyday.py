@@ -1,0 +1,37 @@
+"""The limits that keep a text as a person might have typed it."""
+
+from bisect import bisect_right
+from itertools import pairwise
+
+from wordflip.core.text import TOKEN, Edits
+
+TYPOS = ("misspellings", "slips")
+"""The families that are spread thinly."""
+FEWEST_EDITS, EDIT_SHARE, MOST_EDITS = 3, 0.05, 10
+TYPOS_APART = 3
+"""Words from one typo to the next."""
+THREE_TYPOS_APART = 18
+"""Words from the first of any three typos to the third."""
+WORDS_FOR_TWO_TYPOS = 7
+MOST_FRAMINGS = 2
+
+
+def everyday_edit_limit(words: int) -> int:
+    return min(MOST_EDITS, max(FEWEST_EDITS, int(EDIT_SHARE * words + 1e-9)))
+
+
+class Spread:
+    """Whether a set of edits is spread thinly enough over one text."""
+
+    def __init__(self, text: str) -> None:
+        self._starts = [m.start() for m in TOKEN.finditer(text) if any(map(str.isalnum, m[0]))]
+
+    def thin(self, edits: Edits) -> bool:
+        if sum(edit.family == "framing" for edit in edits) > MOST_FRAMINGS:
+            return False
+        typos = sorted(bisect_right(self._starts, e.end - 1) for e in edits if e.family in TYPOS)
+        return len(typos) < 2 or (
+            len(self._starts) >= WORDS_FOR_TWO_TYPOS
+            and all(b - a >= TYPOS_APART for a, b in pairwise(typos))
+            and all(c - a >= THREE_TYPOS_APART for a, c in zip(typos, typos[2:], strict=False))
+        )

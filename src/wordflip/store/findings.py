@@ -1,0 +1,126 @@
+"""`findings.json`: what an audit learnt beyond its records. docs/findings.md defines each field."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel
+
+from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.text import Edit
+from wordflip.core.writing import write_atomically
+
+FORMAT_VERSION = 1
+FINDINGS = "findings.json"
+CHECKS = "checks.jsonl"
+"""The answers behind the findings, kept so that a resumed audit pays for none twice."""
+PAGE = "report.html"
+
+
+class Application(NamedTuple):
+    """One edit made to one example, and whether it flipped."""
+
+    id: int
+    start: int
+    end: int
+    new: str
+    flipped: bool
+
+    def edit(self, text: str) -> Edit:
+        return Edit(self.start, self.end, text[self.start : self.end], self.new)
+
+
+class Rate(BaseModel):
+    """With its interval. The three shares are None where it applies to no row."""
+
+    applies_to: int
+    flipped: int
+    rate: float | None
+    low: float | None
+    high: float | None
+
+
+class Shown(BaseModel):
+    id: int
+    text: str
+    adversarial: str
+
+
+class RuleFinding(Rate):
+    """Every count is of rows that played no part in proposing the rule."""
+
+    key: str
+    """The same for the same rule in any run."""
+    phrase: str
+    """What is done to a text, as in "adding a link"."""
+    sentence: str
+    family: str
+    affected: float
+    """The share of all attacked texts that it is expected to flip."""
+    background: float
+    """The rate of ordinary edits, which it had to beat."""
+    p_value: float
+    from_class: str | None
+    to_class: str | None
+    examples: list[Shown]
+    merged: list[str] = []
+    """The phrases of other confirmed rules that say the same."""
+    used_by: list[int] = []
+    """The examples whose own flip has an edit of this rule."""
+    applications: list[Application]
+
+
+class FragileWord(BaseModel):
+    word: str
+    sentence: str
+    texts: int
+    """Attacked texts that hold it."""
+    ids: list[int]
+    """Those that an edit of this word alone flipped."""
+
+
+class Confusion(BaseModel):
+    from_class: str
+    to_class: str
+    sentence: str
+    attacked: int
+    ids: list[int]
+
+
+class Findings(BaseModel):
+    format_version: int = FORMAT_VERSION
+    rules: list[RuleFinding]
+    """Confirmed, best first."""
+    unconfirmed: list[RuleFinding]
+    """Tested on the confirming rows, and not told from chance."""
+    chance: dict[str, Rate]
+    """For each family, what one random edit does."""
+    fragile_words: list[FragileWord]
+    confusions: list[Confusion]
+    rules_screened: int
+    proposing_ids: list[int]
+    confirming_ids: list[int]
+    queries_for_chance: int
+    queries_for_findings: int
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / FINDINGS, json.dumps(self.model_dump()).encode(), RunStopped)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        """None for a run that is no audit, or has not got that far."""
+        path = folder / FINDINGS
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} was written by a newer wordflip. Upgrade to read it.")
+            return cls.model_validate(stored)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged. Delete it and run the same audit again, which rebuilds it "
+                "from the saved answers. Nothing was changed."
+            ) from error
