@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from wordflip.core import __version__ as __version__
 
 if TYPE_CHECKING:
-    from wordflip.api import Run, attack, run
+    from wordflip.api import Run, attack, audit, run
     from wordflip.core.errors import InputError, RetryLater, RunStopped, WordflipError
     from wordflip.core.requests import (
         Answer,
@@ -43,6 +43,7 @@ __all__ = [
     "Word",
     "WordflipError",
     "attack",
+    "audit",
     "fine_tune",
     "probe",
     "run",
@@ -54,7 +55,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api": "Run attack run",
+    "api": "Run attack audit run",
     "core.errors": "InputError RetryLater RunStopped WordflipError",
     "core.requests": "Answer Problem probe suggest try_all try_edits try_until_flip",
     "core.results": "Result",

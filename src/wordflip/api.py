@@ -1,7 +1,9 @@
 """Attack one text, or run many, from Python."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,16 +43,41 @@ def run(data: Any, model: Any, *, out: str | PathLike[str] | None = None, **opti
 
     An invalid run is returned with a warning: see `Run.state` and `Run.summary["problems"]`.
     """
-    job = Job.of(data, model, options)
+    return _finished(partial(execute, Job.of(data, model, options)), out)
+
+
+def audit(
+    data: Any,
+    model: Any,
+    *,
+    families: Any = "everyday",
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Run:
+    """Find the weaknesses that a model will meet in daily use, and what they have in common.
+
+    `data`, `model` and `out` are as for `run`, and `options` are the flags of `wordflip audit`.
+    The result has `findings`. With `out`, that folder also holds them and `report.html`.
+    """
+    from wordflip.auditing import workflow
+
+    job = workflow.audit_job(data, model, families, options)
+    finished = _finished(partial(workflow.carry_out, job), out)
+    if out is not None:
+        workflow.write_page(finished)
+    return finished
+
+
+def _finished(work: Callable[[Path], None], out: str | PathLike[str] | None) -> Run:
     if out is None:
         with TemporaryDirectory(prefix="wordflip-") as scratch:
-            execute(job, Path(scratch))
+            work(Path(scratch))
             finished = replace(Run.load(scratch), folder=None)
     else:
-        execute(job, Path(out))
+        work(Path(out))
         finished = Run.load(out)
     for note in (*finished.verdict.problems, *finished.cautions):
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(note, stacklevel=3)
     return finished
 
 

@@ -10,6 +10,7 @@ from wordflip.core import __version__
 from wordflip.core.errors import WordflipError
 
 COMMANDS = (
+    "audit",
     "attack",
     "report",
     "compare",
@@ -45,11 +46,11 @@ def build_app() -> typer.Typer:
             bool, typer.Option("--version", callback=_show_version, help="Show the version.")
         ] = False,
     ) -> None:
-        """Test how robust a text classifier is, by finding word swaps that flip it.
+        """Test how robust a text classifier is, by finding small edits that flip it.
 
         \b
         Example:
-          wordflip attack reviews.csv --model model.py:predict --out runs/today
+          wordflip audit reviews.csv --model model.py:predict --out runs/today
 
         Exit codes: 0 done or passed, 1 gate failed, 2 bad usage or input, 3 run invalid or
         incomplete.

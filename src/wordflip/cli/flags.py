@@ -33,16 +33,22 @@ Model = Annotated[
 
 
 def with_options(
-    *groups: type[Options], only: Collection[str] = (), without: Collection[str] = ()
+    *groups: type[Options],
+    only: Collection[str] = (),
+    without: Collection[str] = (),
+    shown: Collection[str] = (),
 ) -> Callable[[F], F]:
-    """Give a command that ends in `**options` one flag for each option of the groups."""
+    """Give a command that ends in `**options` one flag for each option of the groups.
+
+    With `shown`, the help lists those alone.
+    """
 
     def decorate(command: F) -> F:
         signature = inspect.signature(command)
         own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
         specs = [spec for group in groups for spec in fields(group)]  # type: ignore[arg-type]
         wanted = [s for s in specs if s.name not in without and (not only or s.name in only)]
-        parameters = own + [_parameter(spec) for spec in wanted]
+        parameters = own + [_parameter(s, bool(shown) and s.name not in shown) for s in wanted]
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in parameters}
         return command
@@ -50,7 +56,7 @@ def with_options(
     return decorate
 
 
-def _parameter(spec: Field[Any]) -> inspect.Parameter:
+def _parameter(spec: Field[Any], hidden: bool) -> inspect.Parameter:
     kind: Any = spec.type
     default, flag = spec.default, flag_name(spec.name)
     if kind is Any:
@@ -61,7 +67,7 @@ def _parameter(spec: Field[Any]) -> inspect.Parameter:
         flag = f"{flag}/--no-{flag[2:]}"
     notes = spec.metadata
     metavar = notes["metavar"] or _METAVARS.get(kind)
-    option = typer.Option(flag, help=notes["help"], metavar=metavar)
+    option = typer.Option(flag, help=notes["help"], metavar=metavar, hidden=hidden)
     return inspect.Parameter(
         spec.name,
         inspect.Parameter.KEYWORD_ONLY,

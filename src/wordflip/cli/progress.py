@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from wordflip.core.results import Result
-from wordflip.runner.execute import Observer
+from wordflip.runner.observer import Observer
 
 LOG_EVERY = 30.0
 """Seconds between plain lines, where standard error is a log and not a terminal."""
@@ -71,6 +71,13 @@ class ProgressBar(Observer):
             self._logged, task = time.monotonic(), self._progress.tasks[0]
             left = "" if task.time_remaining is None else f", {task.time_remaining:.0f} s left"
             print(f"{self._title}: {task.completed}/{task.total}{left}; {figures}", file=sys.stderr)
+
+    def following_up(self, title: str, done: int, total: int) -> None:
+        if not done:
+            self._progress.reset(self._task)
+        self._progress.update(
+            self._task, description=title, completed=done, total=total, figures=""
+        )
 
     def close(self) -> None:
         if not self._progress.disable:

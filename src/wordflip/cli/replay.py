@@ -11,7 +11,7 @@ from wordflip.core.errors import InputError
 from wordflip.core.options import ModelOptions, Transport
 
 
-@with_options(ModelOptions, Transport, without=("workers", "ray_address", "max_texts"))
+@with_options(ModelOptions, Transport, without=("workers", "ray_address", "max_texts", "fresh"))
 def replay(
     folder: Folder,
     model: Model = None,
@@ -19,6 +19,14 @@ def replay(
         float | None,
         typer.Option(
             metavar="X", callback=share, help="Exit 1 if a larger share still flips (0 to 1)."
+        ),
+    ] = None,
+    max_rule_rate: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            callback=share,
+            help="Exit 1 if an audit's rule still flips a larger share.",
         ),
     ] = None,
     label_map: Annotated[
@@ -36,6 +44,8 @@ def replay(
 ) -> None:
     """Score a run's flips on the same or another model, one query each, and count what still flips.
 
+    An audit's confirmed rules are applied again too, to say which are fixed.
+
     \b
     Example:
       wordflip replay runs/today --model ./retrained --max-success-rate 0.2
@@ -51,10 +61,11 @@ def replay(
     run = StoredRun.load(folder)
     if model is None:
         raise InputError(f"Give --model. This run attacked {run.manifest.model.name}.")
-    summary = replaying.replay(run, model, options, label_map, originals).summary(max_success_rate)
+    replayed = replaying.replay(run, model, options, label_map, originals)
+    summary = replayed.summary(max_success_rate, max_rule_rate)
     if as_json:
         print(json.dumps(summary))
     else:
-        print_replay(Console(), summary, max_success_rate)
+        print_replay(Console(), summary, max_success_rate, max_rule_rate)
     print_notes(Console(stderr=as_json), "Invalid", summary["problems"], summary["warnings"])
     raise typer.Exit(EXIT_CODES[summary["outcome"]])

@@ -53,10 +53,15 @@ def report(
 def show_run(run: "StoredRun", as_json: bool, examples: int = 3) -> None:
     from rich.console import Console
 
+    from wordflip.report.audit_text import print_audit
     from wordflip.report.terminal import print_run, print_verdict
 
     if as_json:
         print(json.dumps(run.summary))
         print_verdict(Console(stderr=True), run)
     else:
-        print_run(Console(), run, examples)
+        console = Console()
+        print_run(console, run, examples)
+        if run.findings is not None:
+            print_audit(console, run, run.findings)
+        print_verdict(console, run)

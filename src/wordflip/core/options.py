@@ -19,6 +19,8 @@ FAST_PATH_DROPPED = (
     "The fast path disagreed with the model's own forward pass, which took over. Flips are "
     "confirmed, but earlier scores may be off. To rule that out, start anew with --no-fast-path."
 )
+AUDIT_SAMPLE = 300
+AUDIT_DEFAULTS: Mapping[str, Any] = {"everyday_limits": True, "judge": "auto", "max_queries": 80}
 
 T = TypeVar("T")
 G = TypeVar("G", bound="Options")
@@ -193,6 +195,7 @@ class Transport(Options):
     workers: int = option(1, "Processes, each with its own model.", metavar="W", least=1)
     ray_address: str | None = option(None, "Run the workers on this Ray cluster.")
     max_texts: int | None = option(None, "Pause once the run has sent this many texts.", least=0)
+    fresh: bool = option(False, "Discard the run that --out holds, and start again.")
     concurrency: int = option(4, "Servers: requests in flight.", least=1, most=256)
     rate_limit: float | None = option(None, "Servers: requests per second.", least=0.001)
     retries: int = option(5, "Servers: retries of one request.", least=0, most=20)

@@ -1,7 +1,12 @@
 """Reviews written for wordflip, attacked when no data is named."""
 
+from pathlib import Path
+
 from wordflip.core.text import Example
 from wordflip.data.dataset import Dataset
+
+REVIEWS = Path(__file__).with_name("reviews.csv")
+"""Enough of them for an audit to find rules."""
 
 _REVIEWS = (
     (1, "A warm and funny film that earns every one of its tears."),

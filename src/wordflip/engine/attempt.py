@@ -91,7 +91,7 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
     known = _original_fields(task)
     limits = rules.constraints.on(example.text)
     readable = victim.readable(example)
-    words = _selectable(rules.candidates.words(example.text), limits, readable)
+    words = selectable(rules.candidates.words(example.text), limits, readable)
     known["unread_words"] = language.count_words(example.text[readable:])
     if not limits.max_edits or all(word.options == () for word in words):
         return Attacked(bare_result(example, "nothing_to_edit", queries=1, **known))
@@ -128,7 +128,8 @@ def with_similarity(result: Result, similarity: Similarity | None) -> Result:
     return replace(result, similarity=float(similarity(result.text, [result.adversarial])[0]))
 
 
-def _selectable(words: Sequence[Word], limits: Limits, readable: int) -> Sequence[Word]:
+def selectable(words: Sequence[Word], limits: Limits, readable: int) -> Sequence[Word]:
+    """The sites that the model reads, with the options that the limits permit."""
     if readable < len(limits.text):
         words = [word for word in words if word.start < readable]
     if not limits.binding:

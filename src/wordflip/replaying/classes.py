@@ -46,8 +46,11 @@ def _involved(run: StoredRun) -> dict[int, str]:
     goals = (settings.get("goal_label"), settings.get("target"))
     names = {at: classes[at] for at in (run.class_index(g) for g in goals if g is not None)}
     unnamed = _numbered(real_classes(classes))
+    ruled = {
+        c.id for rule in (run.findings.rules if run.findings else ()) for c in rule.applications
+    }
     for flip in run.results if settings.get("goal_label") is None else ():
-        if flip.flipped and flip.label is not None:
+        if (flip.flipped or flip.id in ruled) and flip.label is not None:
             given = flip.given_label  # the data may name what the model does not
             names[flip.label] = given if unnamed and isinstance(given, str) else classes[flip.label]
     return names

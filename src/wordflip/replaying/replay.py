@@ -9,10 +9,10 @@ from wordflip.core.goals import Aim, Goal, Scores
 from wordflip.core.names import loosely
 from wordflip.core.options import ModelOptions, Transport, split_options
 from wordflip.core.results import Result
-from wordflip.core.text import Example, ModelInput
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.meter import Meter
 from wordflip.replaying.classes import match_classes, real_classes
+from wordflip.replaying.rules import RuleReplay, model_input
 from wordflip.report.replayed import Replay, Replayed
 from wordflip.store.run import StoredRun
 from wordflip.store.verdict import Answered, clean_problems
@@ -29,10 +29,15 @@ def replay(
     label_map: str | None = None,
     originals: bool = False,
 ) -> Replay:
-    """One query for each flip, and with `originals` one more for the text that it came from."""
+    """One query for each flip, and with `originals` one more for the text that it came from.
+
+    An audit's confirmed rules cost one for each of their rows, and one for each edit.
+    """
     flips = [result for result in run.results if result.flipped]
-    texts = [_input(flip, flip.adversarial or "") for flip in flips]
-    texts += [_input(flip, flip.text) for flip in flips if originals]
+    texts = [model_input(flip, flip.adversarial or "") for flip in flips]
+    texts += [model_input(flip, flip.text) for flip in flips if originals]
+    rules = RuleReplay(run)
+    of_flips, texts = len(texts), [*texts, *rules.texts()]
     namesake = isinstance(model, str) and public_name(model) == run.manifest.model.name
     settings, transport = _options(run, options, inherit=namesake)
     with ExitStack() as stack:
@@ -45,20 +50,25 @@ def replay(
             settings, _ = _options(run, options, inherit=True)
         gateway = Gateway(victim, transport, Meter(), labels_only=settings.labels_only)
         # A flip was confirmed alone, and a batch can move a near tie back across the line.
-        rows = [gateway.rescore(text) for text in texts] if info.noise else gateway.rows(texts)
+        alone = of_flips if info.noise else 0
+        rows = [*map(gateway.rescore, texts[:alone]), *gateway.rows(texts[alone:])]
         warnings = list(victim.warnings())
-    if not flips:
+    if not texts:
         return Replay(run, info.name, [], 0, [], ["The run has no flips to replay."])
 
     reader = _reader(run, info, settings, rows, same)
     index, guessed = match_classes(run, reader.classes, label_map)
     scores = reader.read(rows)
-    befores = scores[len(flips) :] if originals else [None] * len(flips)
+    befores = scores[len(flips) : of_flips] if originals else [None] * len(flips)
     aim = Aim.of(run.manifest.settings, lambda name, _: index[run.class_index(name)])
     by_threshold = aim.column is not None
+
+    def label_of(result: Result) -> int:
+        return (result.label or 0) if by_threshold else index[result.label or 0]
+
     replayed, answered = [], []
     for flip, after, before in zip(flips, scores[: len(flips)], befores, strict=True):
-        label = (flip.label or 0) if by_threshold else index[flip.label or 0]
+        label = label_of(flip)
         goal = aim.goal(label)
         replayed.append(_replayed(flip, goal, after, before))
         if before is not None and not isinstance(before, Failure):
@@ -69,13 +79,9 @@ def replay(
             "The classes were matched by position, as they are not named on both sides. If this "
             "model orders them differently, pass --label-map; --originals would check."
         )
-    return Replay(
-        run, info.name, replayed, gateway.meter.sent, clean_problems(answered, names), warnings
-    )
-
-
-def _input(result: Result, text: str) -> ModelInput:
-    return Example(result.id, text, None, result.pair, result.pair_first).model_input(text)
+    of_rules = rules.read(dict(zip(texts, scores, strict=True)), lambda r: aim.goal(label_of(r)))
+    problems = clean_problems(answered, names)
+    return Replay(run, info.name, replayed, gateway.meter.sent, problems, warnings, of_rules)
 
 
 def _options(run: StoredRun, given: Mapping[str, Any], inherit: bool) -> list[Any]:

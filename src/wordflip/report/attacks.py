@@ -15,7 +15,7 @@ def describe_attack(run: StoredRun) -> str:
     settings = run.manifest.settings
     parts = [f"{settings['search']} search", f"{settings['candidates']} candidates"]
     parts += [
-        f"{flag_name(name)} {shown(value)}"
+        flag_name(name) if value is True else f"{flag_name(name)} {shown(value)}"
         for name, value in _attack(run).items()
         if value != _DEFAULTS[name] and name not in _SUMMED_UP
     ]

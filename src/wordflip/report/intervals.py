@@ -29,12 +29,19 @@ class Estimate(NamedTuple):
         return (self.low > 0) - (self.high < 0)
 
 
-def count_interval(hits: int, total: int) -> Estimate:
+def count_interval(hits: int, total: int, level: float = LEVEL) -> Estimate:
     """Wilson's score interval for `hits / total`, which keeps a width at 0% and at 100%."""
     from scipy.stats import binomtest
 
-    low, high = binomtest(hits, total).proportion_ci(LEVEL, method="wilson")
+    low, high = binomtest(hits, total).proportion_ci(level, method="wilson")
     return Estimate(hits / total, float(low), float(high), total)
+
+
+def chance_of_as_many(hits: int, total: int, rate: float) -> float:
+    """The p-value of that many hits or more, were the true share `rate`."""
+    from scipy.special import bdtrc
+
+    return float(bdtrc(hits - 1, total, rate)) if hits else 1.0
 
 
 def share_interval(outcomes: Iterable[float]) -> Estimate | None:

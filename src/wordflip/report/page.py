@@ -32,6 +32,7 @@ OUTCOMES = {
     "resisted": ("Resisted", "The search ended without a flip."),
     "out_of_budget": ("Out of budget", "The queries ran out before a flip was found."),
     "nothing_to_edit": ("Nothing to edit", "No word could be changed, so nothing was tested."),
+    "refused": ("Refused", "The answer changed, but the judge turned down every such edit."),
     "misclassified": ("Skipped", "Already wrong, or already the target, with no edit."),
     "error": ("Error", "The model failed. Counts neither as flipped nor as resisted."),
 }

@@ -8,9 +8,10 @@ from rich.console import Console
 
 from wordflip.core.goals import Scores
 from wordflip.core.results import Result
-from wordflip.report.intervals import share_interval
+from wordflip.report.intervals import Estimate, share_interval
 from wordflip.report.measures import SUCCESS
-from wordflip.report.terminal import plain, print_note
+from wordflip.report.terminal import percent, plain, print_note
+from wordflip.store.findings import RuleFinding
 from wordflip.store.run import StoredRun
 from wordflip.store.verdict import MOST_ERRORS
 
@@ -26,6 +27,20 @@ class Replayed(NamedTuple):
     note: str | None = None
 
 
+class ReplayedRule(NamedTuple):
+    rule: RuleFinding
+    status: Literal["fixed", "remains", "unknown"]
+    """`unknown`: the model fails on the rule's rows, or gets them wrong with no edit."""
+    flipped: int
+    estimate: Estimate | None
+
+    def to_dict(self) -> dict[str, Any]:
+        rate, low, high, rows = self.estimate or (None, None, None, 0)
+        before = self.rule.model_dump(include={"key", "phrase", "family"})
+        now = {"applies_to": rows, "flipped": self.flipped, "rate": rate, "low": low, "high": high}
+        return before | {"status": self.status, "rate_before": self.rule.rate} | now
+
+
 @dataclass(frozen=True)
 class Replay:
     run: StoredRun
@@ -34,8 +49,11 @@ class Replay:
     texts_sent: int
     problems: Sequence[str]
     warnings: Sequence[str]
+    rules: Sequence[ReplayedRule] = ()
 
-    def summary(self, limit: float | None = None) -> dict[str, Any]:
+    def summary(
+        self, limit: float | None = None, rule_limit: float | None = None
+    ) -> dict[str, Any]:
         """What `--json` prints. An error counts neither as a flip nor as a fix."""
         still = [entry for entry in self.flips if entry.status == "still_flips"]
         errors = [entry for entry in self.flips if entry.status == "error"]
@@ -53,7 +71,17 @@ class Replay:
             )
         checked = [entry.wrong_before for entry in self.flips if entry.wrong_before is not None]
         # These leave the count true, but no limit is met on the strength of them.
-        (warnings if limit is None else problems).extend(self._doubts())
+        (warnings if limit is None and rule_limit is None else problems).extend(self._doubts())
+        if rule_limit is not None:
+            exceeded |= any(r.estimate and r.estimate.value > rule_limit for r in self.rules)
+            if self.run.findings is None:
+                problems.append("The run is no finished audit, so it has no rules to limit.")
+            problems += [
+                f"The rule '{rule.phrase}' cannot be judged: this model gets its rows wrong with "
+                "no edit, or fails on them."
+                for rule, status, _, _ in self.rules
+                if status == "unknown"
+            ]
         return {
             "outcome": "invalid" if problems else "failed" if exceeded else "passed",
             "model": self.model,
@@ -65,6 +93,7 @@ class Replay:
             "wrong_without_edits": sum(checked) if checked else None,
             "texts_sent": self.texts_sent,
             "still_flipped_ids": [entry.flip.id for entry in still],
+            "rules": [rule.to_dict() for rule in self.rules],
             "problems": problems,
             "warnings": warnings,
         }
@@ -82,7 +111,9 @@ class Replay:
         return doubts
 
 
-def print_replay(console: Console, summary: dict[str, Any], limit: float | None) -> None:
+def print_replay(
+    console: Console, summary: dict[str, Any], limit: float | None, rule_limit: float | None = None
+) -> None:
     still, fixed = summary["still_flipped"], summary["fixed"]
     line = f"{still:,} of {still + fixed:,} flips still flip {summary['model']}"
     if rate := share_interval([True] * still + [False] * fixed):
@@ -94,5 +125,14 @@ def print_replay(console: Console, summary: dict[str, Any], limit: float | None)
     console.print(plain(f"{counts} Texts sent: {summary['texts_sent']:,}."))
     if fixed:
         console.print(plain("Other edits may flip the fixed ones: only a new attack shows.", "dim"))
-    if summary["outcome"] == "failed" and limit is not None:
+    if limit is not None and (summary["success_rate"] or 0) > limit:
         print_note(console, "Failed", f"that is above the limit of {100 * limit:g}%.", "bold red")
+    for rule in summary["rules"]:
+        note = (
+            f"{rule['phrase']} flipped {percent(rule['rate_before'])} of texts, and now flips "
+            f"{percent(rule['rate'])} ({rule['flipped']} of {rule['applies_to']})"
+        )
+        if rule_limit is not None and (rule["rate"] or 0) > rule_limit:
+            note += f", above the limit of {100 * rule_limit:g}%"
+        style = "bold green" if rule["status"] == "fixed" else "bold red"
+        print_note(console, rule["status"].capitalize(), f"{note}.", style)

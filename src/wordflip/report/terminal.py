@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from wordflip.core.results import Result
+from wordflip.core.text import Edits
 from wordflip.report.attacks import describe_attack
 from wordflip.store.run import StoredRun
 
@@ -42,7 +43,6 @@ def print_run(console: Console, run: StoredRun, examples: int = 3) -> None:
     for result in flips[:examples]:
         _print_example(console, run, result)
     console.print(_summary_table(run))
-    print_verdict(console, run)
 
 
 def print_verdict(console: Console, run: StoredRun) -> None:
@@ -67,7 +67,7 @@ def _summary_table(run: StoredRun) -> Table:
     table = Table(show_header=False, box=None, padding=(0, 2, 0, 0))
     table.add_column(style="dim")
     table.add_column(overflow="fold")
-    unflipped = ("resisted", "out_of_budget", "nothing_to_edit")
+    unflipped = ("resisted", "out_of_budget", "nothing_to_edit", "refused")
     outcomes = [f"{s[key]} {key.replace('_', ' ')}" for key in unflipped if s[key]]
     counted = (("attacked", s["attacked"]), ("skipped", s["skipped"]), ("errors", s["errors"]))
     rows = {
@@ -82,9 +82,14 @@ def _summary_table(run: StoredRun) -> Table:
         "Queries per attack": f"{number(s['queries_per_attack'])} (per success "
         f"{number(s['queries_per_success'])}, per failure {number(s['queries_per_failure'])})",
         "Words changed": percent(s["changed_share"]),
+        "Flips that held": percent(s["flips_held"]),
         "Similarity": number(s["similarity"], 3),
         "Texts sent": f"{s['texts_sent']:,}",
     }
+    if run.findings is not None:
+        rows["Texts sent"] += (
+            f" ({s['queries_for_chance']:,} for chance, {s['queries_for_findings']:,} for findings)"
+        )
     for name, value in rows.items():
         if value != "-" or name == "Success rate":
             table.add_row(name, plain(value, "bold" if name == "Success rate" else ""))
@@ -101,13 +106,13 @@ def _print_example(console: Console, run: StoredRun, result: Result) -> None:
     heading = plain(f"#{result.id}  {before} -> {after}", "bold")
     console.print(heading + Text(f"  {result.queries} queries", style="not bold dim"))
     sides = Table.grid(padding=(0, 1))
-    sides.add_row(Text("  -", "red"), _marked(result, "old", "bold red"))
-    sides.add_row(Text("  +", "green"), _marked(result, "new", "bold green"))
+    sides.add_row(Text("  -", "red"), marked(result.text, result.edits, "old", "bold red"))
+    sides.add_row(Text("  +", "green"), marked(result.text, result.edits, "new", "bold green"))
     console.print(sides)
     console.print()
 
 
-def _marked(result: Result, side: str, style: str) -> Text:
+def marked(text: str, edits: Edits, side: str, style: str) -> Text:
     """One side of the change, with long unchanged stretches cut."""
 
     def shortened(part: str) -> str:
@@ -115,8 +120,8 @@ def _marked(result: Result, side: str, style: str) -> Text:
         return inert(f"{part[:CONTEXT]} [...] {part[-CONTEXT:]}" if long else part)
 
     line, done = Text(overflow="fold"), 0
-    for edit in sorted(result.edits):
-        line.append(shortened(result.text[done : edit.start]))
+    for edit in sorted(edits):
+        line.append(shortened(text[done : edit.start]))
         line.append(inert(getattr(edit, side)), style)
         done = edit.end
-    return line.append(shortened(result.text[done:]))
+    return line.append(shortened(text[done:]))

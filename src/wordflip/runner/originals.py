@@ -33,10 +33,14 @@ class Originals:
     """Examples that end here: the model failed on them, or their text is empty."""
 
 
+def saved_originals(folder: RunFolder) -> dict[int, Row]:
+    return dict(read_journal(folder.path / ORIGINALS, _decode))
+
+
 def score_originals(
     job: Job, gateway: Gateway, folder: RunFolder, on_progress: Callable[[int], None]
 ) -> Originals:
-    rows: dict[int, Row | Failure] = dict(read_journal(folder.path / ORIGINALS, _decode))
+    rows: dict[int, Row | Failure] = {**saved_originals(folder)}
     journal = folder.journal(ORIGINALS)
     pending = [e for e in job.data.examples if e.id not in rows and e.text.strip()]
     step = max(64, gateway.width)

@@ -23,6 +23,10 @@ from wordflip.store.memory import MEMORY
 Trials: TypeAlias = Sequence[tuple[Edits, Scores]]
 
 
+def read_lessons(folder: RunFolder) -> dict[int, Trials]:
+    return dict(read_journal(folder.path / LESSONS, _decode))
+
+
 def run_waves(
     learner: Learner,
     tasks: Sequence[Task],
@@ -31,7 +35,7 @@ def run_waves(
     folder: RunFolder,
     keep: Callable[[Attacked], None],
 ) -> None:
-    stored = dict(read_journal(folder.path / LESSONS, _decode))
+    stored = read_lessons(folder)
     journal = folder.journal(LESSONS)
     done = 0
     for size in learner.wave_sizes(len(tasks)):

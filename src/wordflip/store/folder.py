@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from wordflip.core.errors import InputError, RunStopped
 from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, flag_name
 from wordflip.core.writing import writing
+from wordflip.store.findings import CHECKS, FINDINGS, PAGE
 from wordflip.store.journal import RESULTS, TEXTS_SENT, Journal, read_results, read_texts_sent
 from wordflip.store.manifest import MANIFEST, Manifest
 from wordflip.store.memory import MEMORY
@@ -17,12 +18,16 @@ LOCK = ".lock"
 ORIGINALS = "originals.jsonl"
 LESSONS = "lessons.jsonl"
 CACHE = "cache.sqlite"
+_OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, CHECKS, FINDINGS, PAGE)
 
 
 class RunFolder:
-    def __init__(self, path: Path, wanted: Manifest, stack: ExitStack) -> None:
+    def __init__(self, path: Path, wanted: Manifest, stack: ExitStack, fresh: bool) -> None:
         self.path = path
         self._stack = stack
+        if fresh and (path / MANIFEST).exists():
+            self.remove(*_OF_A_RUN)
+            wanted.save(path)
         self.manifest = self._reconcile(wanted) if (path / MANIFEST).exists() else wanted
         self.manifest.texts_sent = read_texts_sent(path, self.manifest.texts_sent)
         self.manifest.save(path)
@@ -33,6 +38,11 @@ class RunFolder:
 
     def journal(self, name: str) -> Journal:
         return self._stack.enter_context(closing(Journal(self.path / name)))
+
+    def remove(self, *names: str) -> None:
+        with writing(self.path):
+            for name in names:
+                (self.path / name).unlink(missing_ok=True)
 
     def record_texts_sent(self, count: int) -> None:
         """Overwrites a fixed-width number in place: cheap enough to do before every call."""
@@ -50,12 +60,11 @@ class RunFolder:
         if not fell_at_the_start or any(result.queries > 1 for result in results):
             raise InputError(
                 f"{self.path} holds a run with other settings: {'; '.join(changes)}. "
-                "Use the same settings to resume it, or another --out for a new run."
+                "Use the same settings to resume it, another --out for a new run, or --fresh to "
+                "replace it."
             )
         # No edit was tried, as after a wrong label map, so the corrected command may start over.
-        with writing(self.path):
-            for name in (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT):
-                (self.path / name).unlink(missing_ok=True)
+        self.remove(*(name for name in _OF_A_RUN if name != CACHE))
         return wanted
 
 
@@ -74,7 +83,7 @@ def check_usable(path: Path) -> None:
 
 
 @contextmanager
-def open_folder(path: Path, wanted: Manifest) -> Iterator[RunFolder]:
+def open_folder(path: Path, wanted: Manifest, fresh: bool = False) -> Iterator[RunFolder]:
     check_usable(path)
     with ExitStack() as stack:
         with writing(path):
@@ -85,7 +94,7 @@ def open_folder(path: Path, wanted: Manifest) -> Iterator[RunFolder]:
                 raise InputError(
                     f"Another run is writing to {path}. Wait for it, or use another --out."
                 ) from None
-        yield RunFolder(path, wanted, stack)
+        yield RunFolder(path, wanted, stack, fresh)
 
 
 def _changes(stored: Manifest, wanted: Manifest) -> list[str]:
@@ -99,6 +108,8 @@ def _changes(stored: Manifest, wanted: Manifest) -> list[str]:
                 changes.append(f"the content of {flag_name(name)} differs")
         elif before[name] != now:
             changes.append(f"{flag_name(name)} was {before[name]} and is now {now}")
+    if stored.judge != wanted.judge and not changes:
+        changes.append(f"the judge was '{stored.judge}' and is now '{wanted.judge}'")
     if stored.model.fingerprint != wanted.model.fingerprint:
         changes.append(f"the model differs from {stored.model.name} as it was then")
     if stored.data.hash != wanted.data.hash:

@@ -9,8 +9,9 @@ from typing import Any
 from wordflip.core.errors import InputError, RunStopped
 from wordflip.engine.cache import ScoreCache
 from wordflip.runner.cluster.workers import keeping_workers
-from wordflip.runner.execute import Observer, execute
+from wordflip.runner.execute import execute
 from wordflip.runner.job import Job
+from wordflip.runner.observer import Observer
 from wordflip.search.bins import FALLBACK, GREEDY, Bins
 from wordflip.store.bins import load_bins
 from wordflip.store.run import StoredRun

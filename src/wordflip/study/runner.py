@@ -12,7 +12,8 @@ from wordflip.core.errors import InputError, WordflipError
 from wordflip.core.writing import writing
 from wordflip.engine.cache import ScoreCache
 from wordflip.runner.cluster.workers import keeping_workers
-from wordflip.runner.execute import Observer, execute
+from wordflip.runner.execute import execute
+from wordflip.runner.observer import Observer
 from wordflip.store.bins import save_bins
 from wordflip.study.calibration import NoBins, calibrate
 from wordflip.study.cost import cell_cost, is_finished

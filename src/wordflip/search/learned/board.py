@@ -44,6 +44,7 @@ class Board:
         self.word_count = len(sizes)
         self.word_of = np.repeat(np.arange(len(sizes)), sizes)
         self.untried = np.ones(len(self.edits), bool)
+        self.blamed = np.zeros(len(self.edits), bool)
         self.random = np.random.default_rng(problem.seed)
         self.belief = Belief(memory, problem.text, problem.scores, self.edits)
         self._expected = self.belief.mean
@@ -68,6 +69,8 @@ class Board:
         (answer,) = yield from try_until_flip([tuple(self.edits[at] for at in chosen)])
         if answer.scores is not None or len(chosen) == 1:
             self.untried[chosen] = False
+        if answer.status == "refused" and (fits := self.problem.fits):
+            self.blamed[chosen] = [not fits((self.edits[at],)) for at in chosen]
         return answer
 
     def test(self, chosen: list[int]) -> Steps[Answer]:
@@ -91,11 +94,18 @@ class Board:
         order = np.argsort(-tops, kind="stable")
         return np.asarray(best[order[tops[order] > -np.inf]])
 
-    def compatible(self, ordered: np.ndarray) -> list[int]:
-        """Drop any edit that overlaps an earlier one, as a merge of two words may."""
+    def compatible(self, ordered: np.ndarray, most: int | None = None) -> list[int]:
+        """The first `most` edits that go together: none overlaps an earlier one, as a merge of two
+        words may, or takes the set past the limits.
+        """
         kept: list[int] = []
+        fits, edits = self.problem.fits, self.edits
         for at in ordered.tolist():
-            if not (self._tangled and any(self.edits[at].overlaps(self.edits[k]) for k in kept)):
+            if len(kept) == most:
+                break
+            if fits is not None:
+                kept += [at] * fits(tuple(edits[k] for k in (*kept, at)))
+            elif not (self._tangled and any(edits[at].overlaps(edits[k]) for k in kept)):
                 kept.append(at)
         return kept
 
@@ -116,6 +126,7 @@ class Board:
         tried = np.add.reduceat(~self.untried, self._firsts, dtype=int).clip(1)
         sensitivity = (np.maximum.reduceat(news, self._firsts) / np.sqrt(tried))[self.word_of]
         spread = np.hypot(spread, TUNING.surprise_share * sensitivity * self.untried)
+        gain[self.blamed] = -100 * self.scale.unit
         return Outlook(directions[way], float(distances[way]), gain, spread)
 
     def distance(self, scores: Scores) -> float:

@@ -36,6 +36,10 @@ def climb(board: Board, patience: float) -> Steps[Point | None]:
             return None
         status, scores = yield from board.test(chosen)
         stalled += 1
+        if status == "refused" and board.blamed[chosen].any():
+            if board.blamed[best.chosen].any():
+                best, mark = Point([], problem.scores), start
+            continue
         if scores is None or status == "refused":  # too much: trade edits instead of adding them
             most = max(1, len(best.chosen), len(chosen) * 2 // 3)
             step = max(1, step * TUNING.step_shrinkage)
@@ -78,7 +82,7 @@ def _next_set(
         after = held.copy()
         after[moves] = wanted[moves]
         after = after[after >= 0]
-        chosen = board.compatible(after[np.argsort(-value[after], kind="stable")])[:most]
+        chosen = board.compatible(after[np.argsort(-value[after], kind="stable")], most)
         if board.is_new(chosen):
             return chosen
     return None
@@ -94,5 +98,5 @@ def _sweep(board: Board, best: Point, outlook: Outlook, most: int) -> list[int] 
         order = [*kept[: most - 1], *elsewhere]
     else:
         order = [*fresh, *kept[~np.isin(board.word_of[kept], board.word_of[fresh])]]
-    chosen = board.compatible(np.array(order, int))[:most]
+    chosen = board.compatible(np.array(order, int), most)
     return chosen if len(fresh) and board.is_new(chosen) else None

@@ -27,10 +27,12 @@ def grow(board: Board, patience: float) -> Steps[Point | None]:
         order = board.ranked(value)
         if draws % 3 == 2:  # some edits push the wrong way, so leave part of the text alone
             order = order[: max(1, 2 * len(order) // 3)]
-        chosen = board.compatible(order)[:size]
+        chosen = board.compatible(order, size)
         if board.is_new(chosen):
             status, scores = yield from board.ask(chosen)
-            if scores is None or status == "refused":
+            if status == "refused" and board.blamed[chosen].any():
+                outlook = board.outlook(Point([], problem.scores))
+            elif scores is None or status == "refused":
                 most = max(1, 2 * len(chosen) // 3)
             elif status == "flipped":
                 return Point(chosen, scores)

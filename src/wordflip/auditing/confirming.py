@@ -1,0 +1,113 @@
+"""Tests proposed rules on rows that played no part in proposing them.
+
+A rule stands if it flips more than ordinary edits do on the same rows, by an exact binomial test
+under Holm's correction for the number of rules tested.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from wordflip.auditing.offers import Offers
+from wordflip.auditing.proposing import Proposal
+from wordflip.auditing.rules import Rule, rules_of
+from wordflip.auditing.trials import Tester, Trial
+from wordflip.engine.attempt import Task
+from wordflip.report.intervals import LEVEL, chance_of_as_many
+
+LEAST_BACKGROUND = 0.01
+"""Every model has texts on its boundary. A rule that flips only those is no finding."""
+FEWEST_FLIPS = 3
+FEWEST_ROWS, MOST_ROWS = 30, 300
+"""That a rule is tested on, if it applies to as many."""
+SAME_FLIPS = 0.8
+
+
+@dataclass
+class Tested:
+    rule: Rule
+    trials: list[Trial]
+    background: float
+    p_value: float
+    affected: float
+    confirmed: bool = False
+    merged: list[Rule] = field(default_factory=list)
+
+    @property
+    def flips(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.flipped]
+
+
+def confirm(
+    proposals: Sequence[Proposal],
+    tasks: Sequence[Task],
+    rows: int,
+    offers: Offers,
+    tester: Tester,
+    chance: Sequence[Trial],
+    budget: int,
+) -> list[Tested]:
+    """`tasks` are the confirming rows, of `rows` in all, and `chance` their random edits."""
+    edits = {rule: offers.by_rule[rule] for rule, _ in proposals}
+    wanted = {
+        r: [(t, e[t.example.id]) for t in tasks if t.example.id in e] for r, e in edits.items()
+    }
+    proposals = [proposal for proposal in proposals if len(wanted[proposal.rule]) >= FEWEST_FLIPS]
+
+    def cost(most: int) -> int:
+        return sum(min(most, len(wanted[rule])) for rule, _ in proposals)
+
+    while cost(FEWEST_ROWS) > budget:
+        proposals = proposals[:-1]
+    most = next(n for n in range(MOST_ROWS, 0, -1) if cost(n) <= budget)
+    tested = []
+    for rule, label in proposals:
+        trials = [*filter(None, tester.test(wanted[rule][:most], "Confirming rules"))]
+        if trials:
+            counted = [trial for trial in trials if label in (None, trial.task.label)]
+            ordinary = [trial for trial in chance if label in (None, trial.task.label)]
+            p_value = chance_of_as_many(_flips(counted), len(counted), _background(rule, ordinary))
+            affected = len(edits[rule]) / rows * _flips(trials) / len(trials)
+            tested.append(Tested(rule, trials, _background(rule, chance), p_value, affected))
+    for rank, each in enumerate(sorted(tested, key=lambda each: each.p_value)):
+        if each.p_value > (1 - LEVEL) / (len(tested) - rank):
+            break
+        each.confirmed = len(each.flips) >= FEWEST_FLIPS
+    return sorted(tested, key=lambda each: -each.affected)
+
+
+def _flips(trials: Sequence[Trial]) -> int:
+    return sum(trial.flipped for trial in trials)
+
+
+def _background(rule: Rule, chance: Sequence[Trial]) -> float:
+    """What a random edit does that is no case of the rule. A word must beat its family too."""
+    others = [t for t in chance if rule not in rules_of(t.edit, t.task.example.text)]
+    kin = [trial for trial in others if rule.old and trial.edit.family == rule.family]
+    return max(
+        [LEAST_BACKGROUND, *(_flips(group) / len(group) for group in (others, kin) if group)]
+    )
+
+
+def merge(confirmed: Sequence[Tested]) -> list[Tested]:
+    """Of rules that say the same, the one that affects most texts speaks for the rest."""
+    kept: list[Tested] = []
+    for each in confirmed:
+        if (twin := next((other for other in kept if _say_the_same(other, each)), None)) is None:
+            kept.append(each)
+        else:
+            twin.merged.append(each.rule)
+    return kept
+
+
+def _say_the_same(stronger: Tested, weaker: Tested) -> bool:
+    """The weaker flips through the stronger's edits, or flips the same texts by kindred ones."""
+    if stronger.rule.kind and stronger.rule.kind == weaker.rule.kind:
+        return True
+    cases = [rules_of(trial.edit, trial.task.example.text) for trial in weaker.flips]
+    if sum(stronger.rule in rules for rules in cases) >= SAME_FLIPS * len(cases):
+        return True
+    kindred = set(cases[0]).intersection(
+        *cases, *(rules_of(trial.edit, trial.task.example.text) for trial in stronger.flips)
+    )
+    ours, theirs = ({t.task.example.id for t in each.flips} for each in (stronger, weaker))
+    return bool(kindred) and len(ours & theirs) >= SAME_FLIPS * len(ours | theirs)

@@ -1,0 +1,148 @@
+"""What follows an audit's search: chance rates, then rules, then `findings.json`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from wordflip.auditing.confirming import Tested, confirm, merge
+from wordflip.auditing.offers import Offers
+from wordflip.auditing.patterns import confusions, fragile_words
+from wordflip.auditing.proposing import Proposer
+from wordflip.auditing.rules import Rule, rules_of
+from wordflip.auditing.trials import Tester, Trial
+from wordflip.report.intervals import LEVEL, count_interval
+from wordflip.runner.sequel import Stage
+from wordflip.runner.waves import read_lessons
+from wordflip.store.findings import FINDINGS, Application, Findings, Rate, RuleFinding, Shown
+from wordflip.store.journal import read_results
+from wordflip.store.run import StoredRun
+
+BUDGET = 0.4
+"""The queries for findings, as a share of those for the search and for chance."""
+PROPOSING = 0.35
+"""The share of the rows that propose rules. They are the first attacked, so that nothing which the
+search learnt from a confirming row's answers can have steered it on them."""
+SCREENING = 0.45
+"""The share of the findings' queries that is spent on those rows."""
+FINALISTS = 12
+FEWEST_ROWS = 20
+EXAMPLES = 3
+
+
+class Finder:
+    def is_done(self, folder: Path) -> bool:
+        return (folder / FINDINGS).exists()
+
+    def follow(self, stage: Stage) -> None:
+        folder, engine = stage.folder, stage.engine
+        run = StoredRun(folder.path, folder.manifest, read_results(folder.path))
+        attacked = {result.id for result in run.results if result.attacked}
+        distinct = {}  # a repeated text is no new evidence
+        for task in stage.tasks:
+            if task.example.id in attacked:
+                distinct.setdefault(task.example.model_input(task.example.text), task)
+        tasks = list(distinct.values())
+        offers, tester = Offers(engine, tasks), Tester(stage)
+        kinds: Mapping[str, Mapping[str, str]] = getattr(engine.rules.candidates, "families", {})
+
+        families = {family: offers.by_family[family] for family in (*kinds, *offers.by_family)}
+        wanted = [
+            (t, e[t.example.id]) for t in tasks for e in families.values() if t.example.id in e
+        ]
+        chance = [*filter(None, tester.test(wanted, "Measuring chance"))]
+        for_chance = tester.queries
+
+        cut = round(PROPOSING * len(tasks)) if len(tasks) >= FEWEST_ROWS else 0
+        proposing, confirming = (
+            [t.example.id for t in part] for part in (tasks[:cut], tasks[cut:])
+        )
+        searched = sum(result.queries for result in run.results if result.id in attacked)
+        budget = int(BUDGET * (searched + for_chance))
+        proposer = Proposer(tasks[:cut], len(tasks), offers, tester)
+        proposer.read(read_lessons(folder), chance)
+        proposals = proposer.propose(int(SCREENING * budget), FINALISTS)
+        later = set(confirming)
+        ordinary = [trial for trial in chance if trial.task.example.id in later]
+        left = for_chance + budget - tester.queries
+        tested = confirm(proposals, tasks[cut:], len(tasks), offers, tester, ordinary, left)
+
+        confirmed = [each for each in tested if each.confirmed]
+        # Picking the winners narrows what their intervals cover, so they are widened to match
+        # (Benjamini and Yekutieli, 2005).
+        level = 1 - (1 - LEVEL) * len(confirmed) / len(tested) if confirmed else LEVEL
+        Findings(
+            rules=[_finding(run, each, kinds, level) for each in merge(confirmed)],
+            unconfirmed=[_finding(run, e, kinds, LEVEL) for e in tested if not e.confirmed],
+            chance={
+                family: Rate(**_rate([t for t in chance if t.edit.family == family], LEVEL))
+                for family in families
+            },
+            fragile_words=fragile_words(run, [*chance, *(t for e in tested for t in e.trials)]),
+            confusions=confusions(run),
+            rules_screened=proposer.screened,
+            proposing_ids=sorted(proposing),
+            confirming_ids=sorted(confirming),
+            queries_for_chance=for_chance,
+            queries_for_findings=tester.queries - for_chance,
+        ).save(folder.path)
+
+
+def _rate(trials: Sequence[Trial], level: float) -> dict[str, Any]:
+    flipped = sum(trial.flipped for trial in trials)
+    rate, low, high, _ = count_interval(flipped, len(trials), level) if trials else (None,) * 4
+    return {"applies_to": len(trials), "flipped": flipped, "rate": rate, "low": low, "high": high}
+
+
+def _finding(
+    run: StoredRun, tested: Tested, kinds: Mapping[str, Mapping[str, str]], level: float
+) -> RuleFinding:
+    def phrase_of(rule: Rule) -> str:
+        return rule.phrase(kinds.get(rule.family, {}))
+
+    rule, flips, rate = tested.rule, tested.flips, _rate(tested.trials, level)
+    phrase, (old, new, way) = phrase_of(rule), _direction(run, flips)
+    texts = "texts" if tested.affected >= 0.9 * rate["rate"] else "the texts that it applies to"
+    return RuleFinding(
+        **rate,
+        key=rule.key,
+        phrase=phrase,
+        sentence=f"{phrase[0].upper()}{phrase[1:]} flips {rate['rate']:.0%} of {texts} "
+        f"({len(flips)} of {len(tested.trials)}){way}.",
+        family=rule.family,
+        affected=tested.affected,
+        background=tested.background,
+        p_value=tested.p_value,
+        from_class=old,
+        to_class=new,
+        examples=[
+            Shown(id=trial.task.example.id, text=trial.task.example.text, adversarial=trial.text)
+            for trial in sorted(flips, key=_clearest)[:EXAMPLES]
+        ],
+        merged=[*dict.fromkeys(p for p in map(phrase_of, tested.merged) if p != phrase)],
+        used_by=[r.id for r in run.results if any(rule in rules_of(e, r.text) for e in r.edits)],
+        applications=[
+            Application(task.example.id, edit.start, edit.end, edit.new, flipped)
+            for task, edit, _, flipped in tested.trials
+        ],
+    )
+
+
+def _clearest(trial: Trial) -> tuple[int, float]:
+    """Short enough to take in at a glance, and of those the ones that the model was surest of."""
+    return len(trial.text) // 200, -trial.task.goal.margin(trial.task.scores)
+
+
+def _direction(run: StoredRun, flips: Sequence[Trial]) -> tuple[str | None, str | None, str]:
+    """The class that most flips leave and the one that most reach, if any, and that in words."""
+    sides = ([t.task.label for t in flips], [t.task.goal.answer(t.scores) for t in flips])
+    names, counts = [], []
+    for side in sides:
+        label, count = Counter(side).most_common(1)[0] if flips else (None, 0)
+        names.append(run.class_name(label) if count > 0.6 * len(flips) else None)
+        counts += [count] if names[-1] else []
+    ends = [f"{end} “{name}”" for end, name in zip(("from", "to"), names, strict=True) if name]
+    if not ends:
+        return None, None, ", in no one direction" if flips else ""
+    how_often = "always" if min(counts) == len(flips) else "mostly"
+    return names[0], names[1], f", {how_often} {' '.join(ends)}"

@@ -1,0 +1,58 @@
+"""What the flips have in common, at no cost in queries. These describe a run and prove nothing."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from wordflip.auditing.rules import gist
+from wordflip.auditing.trials import Trial
+from wordflip.store.findings import Confusion, FragileWord
+from wordflip.store.run import StoredRun
+
+MOST = 10
+FEWEST_TEXTS = 2
+_WORD = re.compile(r"\w+(?:['’-]\w+)*")
+
+
+def fragile_words(run: StoredRun, trials: Iterable[Trial]) -> list[FragileWord]:
+    """The words that several texts' answers rest on alone."""
+    alone = [(r.id, r.edits[0]) for r in run.results if len(r.edits) == 1]
+    alone += [(trial.task.example.id, trial.edit) for trial in trials if trial.flipped]
+    flipped = defaultdict(set)
+    for key, edit in alone:
+        flipped[gist(edit.old, edit.new)[0]].add(key)
+    words = (set(_WORD.findall(r.text.lower())) for r in run.results if r.attacked)
+    texts = Counter(word for held in words for word in held if word in flipped)
+    often = [word for word in texts if FEWEST_TEXTS <= len(flipped[word]) <= texts[word]]
+    often.sort(key=lambda word: (-(len(flipped[word]) ** 2) / (texts[word] + 1), word))
+    return [
+        FragileWord(
+            word=word,
+            sentence=f"Changing only “{word}” flipped {len(flipped[word])} of the "
+            f"{texts[word]} texts that have it.",
+            texts=texts[word],
+            ids=sorted(flipped[word]),
+        )
+        for word in often[:MOST]
+        if len(flipped[word]) >= texts[word] / 5
+    ]
+
+
+def confusions(run: StoredRun) -> list[Confusion]:
+    """With more than two classes, which gives way to which."""
+    attacked = Counter(result.label for result in run.results if result.attacked)
+    flips = defaultdict(list)
+    for result in run.results:
+        if result.flipped:
+            flips[result.label, result.predicted_after].append(result.id)
+    if len({label for pair in flips for label in pair}) < 3:
+        return []
+    found = []
+    for pair in sorted(flips, key=lambda p: (-(len(flips[p]) ** 2) / attacked[p[0]], p))[:MOST]:
+        (old, new), ids, texts = map(run.class_name, pair), flips[pair], attacked[pair[0]]
+        sentence = f"{len(ids)} of the {texts} texts of class “{old}” were flipped to “{new}”."
+        if len(ids) >= FEWEST_TEXTS:
+            found.append(
+                Confusion(from_class=old, to_class=new, sentence=sentence, attacked=texts, ids=ids)
+            )
+    return found

@@ -1,0 +1,27 @@
+"""Work that follows the attack within the same run, and so shares its count, cap and resume."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from wordflip.engine.attempt import Task
+from wordflip.engine.scheduler import Engine
+from wordflip.runner.observer import Observer
+from wordflip.store.folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Stage:
+    engine: Engine
+    tasks: Sequence[Task]
+    """In the order in which they were attacked."""
+    folder: RunFolder
+    observer: Observer
+
+
+class Sequel(Protocol):
+    def is_done(self, folder: Path) -> bool: ...
+
+    def follow(self, stage: Stage) -> None:
+        """Called once every example of a valid run is finished."""

@@ -1,0 +1,286 @@
+"""One sitting of a run: from what its folder holds, as far as it can go."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from wordflip.core.errors import InputError, RunStopped, WordflipError
+from wordflip.core.requests import Search
+from wordflip.core.results import Result
+from wordflip.engine.attempt import Attacked, Rules, bare_result, skipped, with_similarity
+from wordflip.engine.gateway import Gateway
+from wordflip.engine.scheduler import Engine, Executor
+from wordflip.runner.cluster.workers import ray_workers, wants_workers
+from wordflip.runner.job import Job
+from wordflip.runner.observer import Observer
+from wordflip.runner.originals import Originals, saved_originals, score_originals
+from wordflip.runner.parts import ignored_options
+from wordflip.runner.sequel import Sequel, Stage
+from wordflip.runner.watch import Watch
+from wordflip.runner.waves import run_waves
+from wordflip.search.learner import Learner
+from wordflip.store.findings import CHECKS, FINDINGS, PAGE
+from wordflip.store.folder import ORIGINALS, RunFolder
+from wordflip.store.journal import read_results
+from wordflip.store.memory import MEMORY
+from wordflip.store.verdict import Answered, assess, clean_problems
+from wordflip.victims.scores import OTHER, Failure
+
+ASKED_AGAIN = 3
+"""Originals scored again before saved results are reused, and at the end."""
+ASKED_ON_THE_WAY = 2
+LOOKS = 20
+"""The most times that this is done on the way, and the fewest examples between two of them."""
+
+
+class _ModelChanged(Exception):
+    pass
+
+
+class Sitting:
+    def __init__(
+        self,
+        job: Job,
+        rules: Rules,
+        gateway: Gateway,
+        folder: RunFolder,
+        observer: Observer,
+        sequel: Sequel | None,
+    ) -> None:
+        self._job = job
+        self._rules = rules
+        self._gateway = gateway
+        self._folder = folder
+        self._manifest = folder.manifest
+        self._observer = observer
+        self._finished: dict[int, Result] = {}
+        self._on_workers = wants_workers(job.transport)
+        self._started = time.perf_counter()
+        self._sequel = sequel
+        self._watch: Watch | None = None
+        self._look_every = self._next_look = max(LOOKS, len(job.data.examples) // LOOKS)
+        self._unchecked: list[Result] = []
+        """Finished since the model was last seen to be itself."""
+        self._originals_checked = False
+        self.model_changed = False
+
+    def carry_out(self, search: Search | Learner) -> None:
+        manifest = self._manifest
+        earlier = self._earlier_results()
+        self._check_reuse(len(earlier))
+        if self._is_done(search):
+            return
+        manifest.state, manifest.problems, manifest.stopped = "incomplete", [], None
+        self._folder.remove(FINDINGS, *[PAGE] * (self._sequel is not None))
+        try:
+            self._attack(search, earlier)
+            manifest.state = "complete"
+            if problems := assess(manifest, list(self._finished.values())).problems:
+                manifest.state, manifest.problems = "invalid", list(problems)
+        except _ModelChanged:
+            self._disown()
+        except WordflipError as error:
+            manifest.stopped = str(error)
+            raise
+        finally:
+            self._warn(*ignored_options(self._job.attack), *self._gateway.victim.warnings())
+            self._warn(*(self._rules.judge.warnings if self._rules.judge else ()))
+            now = self._job.part_digests().items() - manifest.files.items()
+            manifest.files_at_stop = {
+                k: v for k, v in now if not isinstance(getattr(self._job.attack, k), str)
+            }
+            manifest.texts_sent = self._gateway.meter.sent
+            manifest.seconds = round(manifest.seconds + time.perf_counter() - self._started, 3)
+            manifest.save(self._folder.path)
+
+    def _is_done(self, search: Search | Learner) -> bool:
+        path = self._folder.path
+        learnt = isinstance(search, Learner) and (path / ORIGINALS).exists()
+        return (
+            self._manifest.state == "complete"
+            and self._finished.keys() >= set(self._manifest.planned_ids)
+            and (not learnt or (path / MEMORY).exists())
+            and (self._sequel is None or self._sequel.is_done(path))
+        )
+
+    def _earlier_results(self) -> list[Result]:
+        """Errors are left out, so that they are tried again."""
+        earlier = [r for r in read_results(self._folder.path) if r.status != "error"]
+        for result in earlier:
+            self._finished[result.id] = result
+            measured = with_similarity(result, self._rules.similarity)
+            if measured is not result:
+                self._folder.results.append(measured.to_json())
+        return earlier
+
+    def _attack(self, search: Search | Learner, earlier: Sequence[Result]) -> None:
+        job, examples = self._job, self._job.data.examples
+        self._observer.scoring(0, len(examples))
+        if job.attack.max_queries == 0:
+            for example in examples:
+                self._keep(Attacked(bare_result(example, "out_of_budget")))
+            return
+        originals = score_originals(
+            job, self._gateway, self._folder, lambda n: self._observer.scoring(n, len(examples))
+        )
+        self._check(originals)
+        self._observer.attacking(earlier, len(examples))
+        for result in originals.unscored:
+            self._keep(Attacked(result))
+
+        engine = Engine(self._gateway, originals.reader, self._rules)
+        tasks = originals.tasks
+        if not tasks:
+            return
+        self._gateway.known_good = tasks[0].example.model_input(tasks[0].example.text)
+        self._watch = self._new_watch(self._room)
+        if len(tasks) > LOOKS and not self._originals_checked:
+            self._look(ASKED_ON_THE_WAY)
+        if self._manifest.problems:  # record the skipped, which are free, and attack nothing
+            for outcome in filter(None, map(skipped, tasks)):
+                self._keep(outcome)
+        elif isinstance(search, Learner):
+            seen = [(task.example.text, task.scores) for task in tasks]
+            search.begin(seen, originals.reader.independent)
+            with self._executor(engine) as executor:
+                run_waves(search, tasks, self._finished, executor, self._folder, self._keep)
+        elif pending := [task for task in tasks if task.example.id not in self._finished]:
+            with self._executor(engine) as executor:
+                for outcome in executor.run(pending, search):
+                    self._keep(outcome)
+        self._look(ASKED_AGAIN)
+        if self._watch.noisy:
+            self._confirm_flips(originals)
+        if self._sequel and not assess(self._manifest, list(self._finished.values())).problems:
+            self._sequel.follow(Stage(engine, tasks, self._folder, self._observer))
+            self._look(ASKED_ON_THE_WAY)
+
+    @contextmanager
+    def _executor(self, engine: Engine) -> Iterator[Executor]:
+        if not self._on_workers:
+            yield engine
+            return
+        paused = time.perf_counter()  # starting and stopping workers counts as model loading
+        with ray_workers(self._job, engine) as workers:
+            self._started += time.perf_counter() - paused
+            try:
+                yield workers
+            finally:
+                self._warn(*workers.warnings)
+                paused = time.perf_counter()
+        self._started += time.perf_counter() - paused
+
+    def _keep(self, outcome: Attacked) -> None:
+        result = outcome.result
+        if result.id not in self._finished:
+            self._folder.results.append(result.to_json())
+            # The verdict needs neither, and they are most of a record's memory.
+            self._finished[result.id] = replace(result, adversarial=None, edits=())
+            self._observer.finished(result)
+            self._unchecked += [self._finished[result.id]] * (result.queries > 1)
+            if len(self._unchecked) >= self._next_look:
+                self._look(ASKED_ON_THE_WAY)
+
+    def _check(self, originals: Originals) -> None:
+        manifest, reader = self._manifest, originals.reader
+        manifest.model.classes, manifest.model.output = reader.classes, reader.kind
+        rows = [
+            Answered(task.example.label, task.label, task.goal.answer(task.scores))
+            for task in originals.tasks
+            if task.example.label is not None
+        ]
+        if rows:
+            manifest.original_accuracy = sum(row.label == row.answer for row in rows) / len(rows)
+        answers = [name for name in reader.classes if name != OTHER]
+        if self._job.attack.goal_label is not None:
+            answers = ["does not apply", "applies"]
+        manifest.problems = clean_problems(rows, answers)
+        manifest.save(self._folder.path)
+
+    def _new_watch(self, room: Callable[[int], int]) -> Watch:
+        texts = {e.id: e.model_input(e.text) for e in self._job.data.examples}
+        saved = [(texts[key], row) for key, row in saved_originals(self._folder).items()]
+        return Watch(saved, self._gateway.victim.info, self._gateway.rescore, room)
+
+    def _room(self, wanted: int) -> int:
+        """A check never takes an attack past its cap, or past examples x budget."""
+        meter, budget = self._gateway.meter, self._job.attack.max_queries
+        if budget is not None and self._sequel is None:
+            wanted = max(0, min(wanted, budget * len(self._job.data.examples) - meter.sent))
+        return meter.room(wanted)
+
+    def _check_reuse(self, finished: int) -> None:
+        """A fingerprint cannot see the weights that a function loads or a server holds."""
+        path = self._folder.path
+        seen = self._new_watch(self._gateway.meter.room).look(ASKED_AGAIN, thorough=True)
+        if seen == "changed":
+            raise InputError(
+                f"The model's answers differ from those saved in {path}, so its results are of "
+                "another model. Add --fresh to start again there, or use another --out."
+            )
+        if finished:
+            logging.getLogger("wordflip").warning(
+                "Reusing %s of %s results from %s%s. --fresh starts again.",
+                finished,
+                len(self._manifest.planned_ids),
+                path,
+                ", with no check that the model is the same" if seen == "unchecked" else "",
+            )
+
+    def _look(self, count: int) -> None:
+        try:
+            seen = self._watch.look(count) if self._watch else "unchecked"
+        except RunStopped:
+            if len(self._finished) < len(self._manifest.planned_ids):
+                raise
+            return  # every example is finished, so a server that has gone away loses us nothing
+        if seen == "changed":
+            raise _ModelChanged
+        if seen != "unchecked":
+            self._unchecked, self._originals_checked = [], True
+        self._next_look = len(self._unchecked) + self._look_every
+        if seen == "noisy":
+            self._warn(
+                "The model's scores do not repeat: the same text got different scores twice. "
+                "Some flips may be noise. Switch off dropout or sampling."
+            )
+
+    def _disown(self) -> None:
+        """Turn all that the changed model may have touched into errors, which a resume redoes."""
+        suspect = self._unchecked if self._originals_checked else [*self._finished.values()]
+        examples = {example.id: example for example in self._job.data.examples}
+        for result in suspect:
+            note = "The model's answers changed during the run."
+            error = bare_result(examples[result.id], "error", label=result.label, note=note)
+            self._folder.results.append(error.to_json())
+        self._folder.remove(FINDINGS, CHECKS, MEMORY, *[ORIGINALS] * (not self._originals_checked))
+        where = f"after {len(self._finished) - len(suspect)} examples"
+        where += f", from example {suspect[0].id} on" if suspect else ""
+        where = where if self._originals_checked else "by the time the originals were scored"
+        self.model_changed, self._manifest.state = True, "invalid"
+        self._manifest.problems = [
+            "The model's answers changed for good during the run: texts that it had scored now "
+            f"get other scores. That happened {where}. "
+            "It may have fallen back to a default answer, or been replaced. Mend that and run "
+            "the same command, which redoes that part."
+        ]
+
+    def _confirm_flips(self, originals: Originals) -> None:
+        """A noisy model's flip may be luck, so each is asked for once more."""
+        tasks = {task.example.id: task for task in originals.tasks}
+        flips = [result for result in read_results(self._folder.path) if result.flipped]
+        held = [result.held for result in flips if result.held is not None]
+        for result in (result for result in flips if result.held is None):
+            example, _, _, goal = tasks[result.id]
+            row = self._gateway.rescore(example.model_input(result.adversarial or ""))
+            (scores,) = originals.reader.read([row])
+            if not isinstance(scores, Failure):
+                held.append(goal.met(scores))
+                self._folder.results.append(replace(result, held=held[-1]).to_json())
+        if held:
+            self._warn(f"Asked once more, {sum(held)} of {len(held)} flips held.")
+
+    def _warn(self, *warnings: str) -> None:
+        self._manifest.warnings = list(dict.fromkeys([*self._manifest.warnings, *warnings]))
