@@ -1,0 +1,51 @@
+"""A run's result in a few plain sentences, for the top of the page and the end of the terminal."""
+
+from statistics import median
+
+from wordflip.report.measures import SUCCESS
+from wordflip.store.run import StoredRun
+
+
+def verdict_sentences(run: StoredRun) -> list[str]:
+    """The first is the headline. None of them calls a model robust."""
+    figures, flips = run.summary, [result for result in run.results if result.flipped]
+    if run.state == "invalid":
+        return ["This run is invalid, so it says nothing about the model."]
+    if (estimate := SUCCESS.estimate(run.results)) is None:
+        return ["No text has been attacked yet."]
+    labelled = any(result.labelled for result in run.results)
+    texts = f"{figures['attacked']:,} texts" + " that it had right" * labelled
+    bounds = f"95% interval {SUCCESS.show_bounds(estimate)}"
+    if flips:
+        edits = round(median(len(flip.edits) for flip in flips))
+        said = [
+            f"Small edits changed the model's answer on {len(flips):,} of {texts}: "
+            f"{estimate.value:.0%} ({bounds}).",
+            f"A typical flip took {edits} edit{'s' * (edits > 1)}.",
+        ]
+    else:
+        said = [
+            f"No edit was found that changes the model's answer on {texts} ({bounds}).",
+            "That is no proof that there is none.",
+        ]
+    if run.state == "incomplete":
+        said.insert(0, "This run is unfinished, so its figures may still change.")
+    if untested := sum(result.untested for result in run.results):
+        said.append(
+            f"{untested:,} of them {'shows' if untested == 1 else 'show'} nothing either way: no "
+            "edit could be tried, or the judge refused every flip."
+        )
+    if run.findings is not None:
+        chances = [(rate.rate, name) for name, rate in run.findings.chance.items() if rate.rate]
+        if chances:
+            rate, family = max(chances)
+            said.append(f"One random edit flips up to {rate:.1%} of texts ({family}).")
+        rules = len(run.findings.rules)
+        said.append(
+            f"{rules} {'weakness was' if rules == 1 else 'weaknesses were'} confirmed on other rows."
+            if rules
+            else "No single rule was confirmed."
+            if run.findings.proposing_ids
+            else "There are too few texts to look for rules."
+        )
+    return said
