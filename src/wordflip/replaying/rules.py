@@ -60,7 +60,7 @@ class RuleReplay:
 
 
 def _replayed(rule: RuleFinding, flipped: int, rows: int, judged: bool) -> ReplayedRule:
-    """Fixed: the rate has at least halved, and can no longer be told from that of ordinary edits."""
+    """Fixed: the rate has at least halved, and can no longer be told from ordinary edits'."""
     estimate = count_interval(flipped, rows) if rows else None
     ordinary = chance_of_as_many(flipped, rows, rule.background) > 1 - LEVEL
     fixed = ordinary and 2 * flipped * rule.applies_to <= rule.flipped * rows

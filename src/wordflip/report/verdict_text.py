@@ -42,7 +42,7 @@ def verdict_sentences(run: StoredRun) -> list[str]:
             said.append(f"One random edit flips up to {rate:.1%} of texts ({family}).")
         rules = len(run.findings.rules)
         said.append(
-            f"{rules} {'weakness was' if rules == 1 else 'weaknesses were'} confirmed on other rows."
+            f"{rules} {'weakness was' if rules == 1 else 'weaknesses were'} confirmed."
             if rules
             else "No single rule was confirmed."
             if run.findings.proposing_ids

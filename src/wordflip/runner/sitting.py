@@ -18,7 +18,14 @@ from wordflip.runner.observer import Observer
 from wordflip.runner.originals import Originals, saved_originals, score_originals
 from wordflip.runner.parts import ignored_options
 from wordflip.runner.sequel import Sequel, Stage
-from wordflip.runner.watch import Watch
+from wordflip.runner.watch import (
+    ASKED_AGAIN,
+    ASKED_ON_THE_WAY,
+    LOOKS,
+    WITNESSES,
+    ModelChanged,
+    Watch,
+)
 from wordflip.runner.waves import run_waves
 from wordflip.search.learner import Learner
 from wordflip.store.findings import CHECKS, FINDINGS, PAGE
@@ -27,16 +34,6 @@ from wordflip.store.journal import read_results
 from wordflip.store.memory import MEMORY
 from wordflip.store.verdict import Answered, assess, clean_problems
 from wordflip.victims.scores import OTHER, Failure
-
-ASKED_AGAIN = 3
-"""Originals scored again before saved results are reused, and at the end."""
-ASKED_ON_THE_WAY = 2
-LOOKS = 20
-"""The most times that this is done on the way, and the fewest examples between two of them."""
-
-
-class _ModelChanged(Exception):
-    pass
 
 
 class Sitting:
@@ -71,6 +68,8 @@ class Sitting:
         earlier = self._earlier_results()
         self._check_reuse(len(earlier))
         if self._is_done(search):
+            manifest.texts_sent = self._gateway.meter.sent
+            manifest.save(self._folder.path)
             return
         manifest.state, manifest.problems, manifest.stopped = "incomplete", [], None
         self._folder.remove(FINDINGS, *[PAGE] * (self._sequel is not None))
@@ -79,7 +78,7 @@ class Sitting:
             manifest.state = "complete"
             if problems := assess(manifest, list(self._finished.values())).problems:
                 manifest.state, manifest.problems = "invalid", list(problems)
-        except _ModelChanged:
+        except ModelChanged:
             self._disown()
         except WordflipError as error:
             manifest.stopped = str(error)
@@ -163,7 +162,8 @@ class Sitting:
             yield engine
             return
         paused = time.perf_counter()  # starting and stopping workers counts as model loading
-        with ray_workers(self._job, engine) as workers:
+        witnesses = self._watch.witnesses[:WITNESSES] if self._watch else ()
+        with ray_workers(self._job, engine, witnesses) as workers:
             self._started += time.perf_counter() - paused
             try:
                 yield workers
@@ -180,7 +180,7 @@ class Sitting:
             self._finished[result.id] = replace(result, adversarial=None, edits=())
             self._observer.finished(result)
             self._unchecked += [self._finished[result.id]] * (result.queries > 1)
-            if len(self._unchecked) >= self._next_look:
+            if len(self._unchecked) >= self._next_look and not self._on_workers:  # they look
                 self._look(ASKED_ON_THE_WAY)
 
     def _check(self, originals: Originals) -> None:
@@ -214,7 +214,9 @@ class Sitting:
     def _check_reuse(self, finished: int) -> None:
         """A fingerprint cannot see the weights that a function loads or a server holds."""
         path = self._folder.path
-        seen = self._new_watch(self._gateway.meter.room).look(ASKED_AGAIN, thorough=True)
+        # Half of what a cap leaves at most, so that raising it always gets a run further.
+        watch = self._new_watch(lambda wanted: self._gateway.meter.room(2 * wanted) // 2)
+        seen = watch.look(ASKED_AGAIN, thorough=True)
         if seen == "changed":
             raise InputError(
                 f"The model's answers differ from those saved in {path}, so its results are of "
@@ -237,7 +239,7 @@ class Sitting:
                 raise
             return  # every example is finished, so a server that has gone away loses us nothing
         if seen == "changed":
-            raise _ModelChanged
+            raise ModelChanged
         if seen != "unchecked":
             self._unchecked, self._originals_checked = [], True
         self._next_look = len(self._unchecked) + self._look_every

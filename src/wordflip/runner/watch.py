@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, combinations, zip_longest
 from typing import Literal, TypeAlias
 
+from wordflip.core.errors import RunStopped
 from wordflip.core.text import ModelInput
 from wordflip.engine.cache import worth_keeping
 from wordflip.victims.base import VictimInfo
@@ -13,6 +14,11 @@ from wordflip.victims.scores import Failure, Row
 
 Sighting: TypeAlias = Literal["same", "noisy", "changed", "unchecked"]
 
+ASKED_AGAIN = 3
+"""Originals scored again before saved results are reused, and at the end."""
+ASKED_ON_THE_WAY = 2
+LOOKS = 20
+"""The most times that this is done on the way, and the fewest examples between two of them."""
 WITNESSES = 6
 """Originals that are asked again and again once one answer has differed."""
 REPEATS = 4
@@ -20,6 +26,10 @@ LABELS_ONLY_FACTOR = 8
 """A bare label shows much less of a change than scores do, so it takes more of them."""
 LOCAL_TOLERANCE, REMOTE_TOLERANCE = 0.01, 0.1
 """In logits. A service's replicas differ a little from each other."""
+
+
+class ModelChanged(RunStopped):
+    """Its answers have changed for good."""
 
 
 class Watch:
@@ -35,7 +45,7 @@ class Watch:
         for text, row in dict(saved).items():
             by_answer[_answer(row)].append((text, row))
         # The earliest of each answer in turn: a constant model agrees with one answer at most.
-        self._saved = [*filter(None, chain.from_iterable(zip_longest(*by_answer.values())))]
+        self.witnesses = [*filter(None, chain.from_iterable(zip_longest(*by_answer.values())))]
         self._tolerance = max(info.noise, REMOTE_TOLERANCE if info.remote else LOCAL_TOLERANCE)
         self._ask = ask
         self._room = room
@@ -43,10 +53,10 @@ class Watch:
 
     def look(self, count: int, thorough: bool = False) -> Sighting:
         """Costs `count` texts unless one differs. `thorough` is for a model that may be another."""
-        wanted = self._saved[:count]
-        if thorough and self._saved:
-            count *= LABELS_ONLY_FACTOR if isinstance(self._saved[0][1], str) else 1
-            wanted = [*self._saved[: count - 1], *self._saved[count - 1 :][-1:]]
+        wanted = self.witnesses[:count]
+        if thorough and self.witnesses:
+            count *= LABELS_ONLY_FACTOR if isinstance(self.witnesses[0][1], str) else 1
+            wanted = [*self.witnesses[: count - 1], *self.witnesses[count - 1 :][-1:]]
         answered, differing = False, []
         for text, row in wanted[: self._room(len(wanted))]:
             if worth_keeping(again := self._ask(text)):
@@ -54,7 +64,7 @@ class Watch:
                 differing += [(text, row)] * (_distance(row, again) > self._tolerance)
         if not differing:
             return "same" if answered else "unchecked"
-        others = (each for each in self._saved if each not in differing)
+        others = (each for each in self.witnesses if each not in differing)
         return self._look_closer([*differing, *others][:WITNESSES])
 
     def _look_closer(self, witnesses: Sequence[tuple[ModelInput, Row]]) -> Sighting:
@@ -62,14 +72,14 @@ class Watch:
         changed = steady = asked = 0
         for text, row in witnesses:
             again = [*filter(worth_keeping, (self._ask(text) for _ in range(self._room(REPEATS))))]
-            if not again:
+            if len(again) < 2:
                 continue
-            spread = max((_distance(*pair) for pair in combinations(again, 2)), default=0.0)
+            spread = max(_distance(*pair) for pair in combinations(again, 2))
             asked += 1
             steady += spread <= self._tolerance
             changed += min(_distance(row, each) for each in again) > self._tolerance + 3 * spread
         if not asked:  # there was no room to tell noise from change, so assume the worse
-            return "changed"
+            return "noisy" if self.noisy else "changed"
         if changed and ((steady == asked and not self.noisy) or 2 * changed >= asked):
             return "changed"
         self.noisy = True

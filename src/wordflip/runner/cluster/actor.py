@@ -17,6 +17,7 @@ from wordflip.engine.gateway import Gateway
 from wordflip.engine.meter import Meter
 from wordflip.engine.scheduler import Engine, Rounds
 from wordflip.runner.job import Job
+from wordflip.runner.watch import ASKED_ON_THE_WAY, LOOKS, ModelChanged, Watch
 from wordflip.victims.base import Victim
 from wordflip.victims.scores import Row, ScoreReader
 from wordflip.victims.spec import load_victim
@@ -36,6 +37,8 @@ class RunSetup(NamedTuple):
     reader: ScoreReader
     keep_trials: bool
     known_good: ModelInput | None
+    witnesses: Sequence[tuple[ModelInput, Row]]
+    """Originals by which a worker sees whether its own copy of the model has changed."""
     same_model: bool
     """The model is that of the run before, and need not be loaded again."""
 
@@ -76,6 +79,8 @@ class Actor:
         self._engine: Engine | None = None
         self._rounds: Rounds | None = None
         self._backlog: deque[Task] = deque()
+        self._witnesses: Sequence[tuple[ModelInput, Row]] = ()
+        self._unchecked = self._unspent = 0
 
     def ping(self) -> None:
         """Answers once the cluster has found this worker a place."""
@@ -89,6 +94,7 @@ class Actor:
             return StepReport(fault=fault)
         try:
             self._engine = self._build(setup)
+            self._witnesses, self._unchecked, self._unspent = setup.witnesses, 0, 0
         except WordflipError as error:
             return StepReport(fault=type(error)(f"On a worker: {error}"))
         return StepReport()
@@ -124,10 +130,28 @@ class Actor:
                 show_batch = known is not None and rounds.batch()
                 if show_batch or not rounds.under_way or time.monotonic() > deadline:
                     break
+            self._watch(self._engine, outcomes, idle=not rounds.under_way)
         except WordflipError as error:
             fault = error
         warnings = list(gateway.victim.warnings())
         return StepReport(outcomes, gateway.meter.sent, cache.new, rounds.batch(), warnings, fault)
+
+    def _watch(self, engine: Engine, outcomes: Sequence[Attacked], idle: bool) -> None:
+        """It spends only what the finished examples have left of their budgets."""
+        gateway, budget = engine.gateway, engine.rules.max_queries
+        self._unchecked += len(outcomes)
+        self._unspent += sum(budget - o.result.queries if budget else LOOKS for o in outcomes)
+        if self._unchecked >= (1 if idle else LOOKS):
+            most = gateway.meter.sent + self._unspent
+            watch = Watch(
+                self._witnesses,
+                gateway.victim.info,
+                gateway.rescore,
+                lambda wanted: gateway.meter.room(min(wanted, most - gateway.meter.sent)),
+            )
+            if watch.look(ASKED_ON_THE_WAY) == "changed":
+                raise ModelChanged("A worker's model changed its answers.")
+            self._unchecked, self._unspent = 0, most - gateway.meter.sent
 
     def _waiting(self) -> Iterator[Task]:
         while self._backlog:

@@ -3,7 +3,7 @@
 Ray is imported only once workers are wanted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 
 from wordflip.core.errors import needs_extra
 from wordflip.core.options import Transport
+from wordflip.core.text import ModelInput
 from wordflip.engine.scheduler import Engine
 from wordflip.runner.cluster.actor import RunSetup
 from wordflip.runner.cluster.connection import ray_environment
 from wordflip.runner.job import Job
+from wordflip.victims.scores import Row
 
 if TYPE_CHECKING:
     from wordflip.runner.cluster.dispatch import Dispatcher
@@ -53,7 +55,9 @@ def wants_workers(transport: Transport) -> bool:
 
 
 @contextmanager
-def ray_workers(job: Job, engine: Engine) -> Iterator["Dispatcher"]:
+def ray_workers(
+    job: Job, engine: Engine, witnesses: Sequence[tuple[ModelInput, Row]]
+) -> Iterator["Dispatcher"]:
     """An executor over the job's workers, once each has built its copy of `engine`."""
     from wordflip.runner.cluster.dispatch import Dispatcher
     from wordflip.runner.cluster.pool import WorkerPool, pickled
@@ -69,6 +73,7 @@ def ray_workers(job: Job, engine: Engine) -> Iterator["Dispatcher"]:
             engine.reader,
             engine.rules.keep_trials,
             gateway.known_good,
+            witnesses,
             same_model=bool(kept) and kept[0].victim is victim,
         )
         wire = pickled(setup)

@@ -1,0 +1,117 @@
+"""A model that changes, during a run or between two, must never leave a valid run."""
+
+import random
+
+import numpy as np
+import pytest
+import toys
+from runs.harness import attack, write_model
+
+import wordflip
+from wordflip import InputError
+
+ROWS = toys.reviews(60)
+
+
+class Wrapper:
+    """Right for some texts, and then a default answer for ever."""
+
+    def __init__(self, healthy=10**9, labels_only=False):
+        self.left, self.labels_only, self.sent, self.scale = healthy, labels_only, 0, 1.0
+
+    def predict(self, texts):
+        rows = []
+        for row in toys.logits(texts) * self.scale:
+            self.left, self.sent = self.left - 1, self.sent + 1
+            rows.append(row if self.left >= 0 else np.array([2.0, -2.0]))
+        return [int(row.argmax()) for row in rows] if self.labels_only else rows
+
+
+def function_of(wrapper):
+    """Its fingerprint cannot see the wrapper's state, as with weights that a function loads."""
+    HELD[0] = wrapper
+    return predict
+
+
+HELD = [None]
+
+
+def predict(texts):
+    return HELD[0].predict(texts)
+
+
+@pytest.mark.parametrize("search", ["hybrid", "learned"])
+@pytest.mark.parametrize("share", [0.02, 0.15, 0.6, 0.97])
+def test_a_fallback_makes_the_run_invalid_and_a_resume_redoes_that_part(search, share, tmp_path):
+    whole = attack(ROWS, tmp_path / "whole", function_of(Wrapper()), search=search)
+    broken = Wrapper(int(share * whole.manifest.texts_sent))
+    run = attack(ROWS, tmp_path / "out", function_of(broken), search=search, batch_size=4)
+    assert run.state == "invalid"
+    assert "changed for good" in run.summary["problems"][0]
+    assert run.manifest.texts_sent == broken.sent
+    sound = {result.id: result for result in whole.results}
+    assert all(r == sound[r.id] for r in run.results if r.status != "error")
+    mended = Wrapper()
+    again = attack(ROWS, tmp_path / "out", function_of(mended), search=search)
+    assert (again.state, again.results) == ("complete", whole.results)
+    if share > 0.9:
+        assert "from example" in run.summary["problems"][0]
+        assert mended.sent < 0.6 * whole.manifest.texts_sent
+
+
+def test_a_fallback_is_seen_in_bare_labels_too(tmp_path):
+    model = function_of(Wrapper(150, labels_only=True))
+    assert attack(ROWS, tmp_path, model, search="learned", labels_only=True).state == "invalid"
+
+
+def test_a_fallback_in_a_worker_is_seen(tmp_path):
+    body = """
+        if "ray::" in Path("/proc/self/cmdline").read_text() and calls > 12:
+            return [[0.9, 0.1]] * len(texts)
+    """
+    run = attack(ROWS[:12], tmp_path / "out", write_model(tmp_path, body), workers=2)
+    assert "changed for good" in run.summary["problems"][0]
+
+
+def test_other_weights_behind_the_same_function_are_refused_until_fresh(tmp_path, caplog):
+    wrapper = Wrapper()
+    first = attack(ROWS[:10], tmp_path, function_of(wrapper))
+    assert not caplog.text
+    assert attack(ROWS[:10], tmp_path, predict).results == first.results
+    assert "Reusing 10 of 10 results" in caplog.text
+    wrapper.scale = 0.9
+    with pytest.raises(InputError, match=r"answers differ from those saved .* --fresh"):
+        attack(ROWS[:10], tmp_path, predict)
+    assert wordflip.Run.load(tmp_path).results == first.results
+    (tmp_path / "notes.txt").write_text("mine")
+    wrapper.sent = 0
+    fresh = attack(ROWS[:12], tmp_path, predict, fresh=True)
+    assert fresh.results[0].scores_before != first.results[0].scores_before
+    assert (fresh.state, fresh.manifest.texts_sent) == ("complete", wrapper.sent)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_noisy_models_flips_are_asked_again(seed, tmp_path):
+    rng, sent = random.Random(seed), []
+
+    def noisy(texts):
+        sent.extend(texts)
+        return [[low, high + rng.gauss(0, 1.5)] for low, high in toys.logits(texts)]
+
+    run = attack(ROWS, tmp_path, noisy, search="learned")
+    flips = [result for result in run.results if result.flipped]
+    assert (run.state, run.manifest.texts_sent) == ("complete", len(sent))
+    assert sent[-len(flips) :] == [flip.adversarial for flip in flips]
+    assert 0 < run.summary["flips_held"] == np.mean([flip.held for flip in flips]) < 1
+    assert f"of {len(flips)} flips held" in " ".join(run.summary["warnings"])
+
+
+def test_a_lost_memory_is_rebuilt_without_attacking_again(tmp_path):
+    wrapper = Wrapper()
+    attack(ROWS[:20], tmp_path, function_of(wrapper), search="learned")
+    memory, wrapper.sent = (tmp_path / "memory.json.gz").read_bytes(), 0
+    (tmp_path / "memory.json.gz").unlink()
+    assert attack(ROWS[:20], tmp_path, predict, search="learned").state == "complete"
+    assert (tmp_path / "memory.json.gz").read_bytes() == memory
+    assert wrapper.sent < 10
