@@ -72,6 +72,16 @@ def sounds_alike(word: str, wrong: str) -> bool:
     return single(word) == single(wrong) or blurred(word) == blurred(wrong)
 
 
+def keeps_outline(word: str, wrong: str) -> bool:
+    """Whether a short word is still to be made out. "Chater" and "secord" are frequent as names."""
+
+    def outline(letters: str) -> str:
+        consonants = re.sub("[aeiouy]", "", re.sub("[czk]", "s", letters))
+        return re.sub(r"(.)\1", r"\1", consonants) + letters[-1] * (letters[-1] in "aiou")
+
+    return sorted(word) == sorted(wrong) or outline(word) == outline(wrong)
+
+
 def misspelt(zipf: dict[str, float]) -> dict[str, str]:
     found = defaultdict(list)
     for wrong, word in corrections("dictionary.txt"):
@@ -87,7 +97,7 @@ def misspelt(zipf: dict[str, float]) -> dict[str, str]:
         else:
             near = count == 1 or (count == 2 and len(word) >= TWO_ERRORS_FROM)
             kept = near and zipf[wrong] >= VERY_OFTEN
-        if kept:
+        if kept and (len(word) >= TWO_ERRORS_FROM or keeps_outline(word, wrong)):
             found[word].append(wrong)
     return {
         word: " ".join(sorted(of, key=lambda wrong: -zipf.get(wrong, 0))[:MOST])

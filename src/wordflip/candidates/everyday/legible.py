@@ -13,7 +13,7 @@ RAREST_RIVAL = 3.3
 RIVAL_MARGIN = 0.3
 """A rival counts even when it is this much rarer than the word that was meant."""
 FAMILIAR_NAME = 4.0
-"""A reader cannot mend a name that is rarer than this."""
+LONG_NAME = 8
 
 NUMBERS = word_set(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -34,9 +34,14 @@ def targets(writing: Writing, shortest: int) -> Iterator[tuple[int, str]]:
     for start, old in writing.parts():
         word = old.lower()
         plain = old[1:].islower() or (old.isupper() and (writing.upper or len(old) > 4))
-        known = is_ordinary(word) or (is_word(word) and zipf(word) >= FAMILIAR_NAME)
+        known = is_ordinary(word) or (is_word(word) and _is_familiar(word))
         if len(word) >= shortest and plain and may_change(word) and known:
             yield start, old
+
+
+def _is_familiar(name: str) -> bool:
+    """A reader cannot mend a name that is both short and rare."""
+    return zipf(name) >= FAMILIAR_NAME or len(name) >= LONG_NAME
 
 
 def is_legible(word: str, typo: str) -> bool:
@@ -54,7 +59,16 @@ def is_legible(word: str, typo: str) -> bool:
         not rival.startswith(stem) and not word.startswith(rival) and zipf(rival) >= least
         for key in _shortenings(typo)
         for rival in near.get(key, ())
+        if _one_apart(rival, typo)
     )
+
+
+def _one_apart(one: str, other: str) -> bool:
+    """For two strings that share a shortening, whether one slip is enough."""
+    if len(one) != len(other):
+        return True
+    differing = [at for at in range(len(one)) if one[at] != other[at]]
+    return differing[-1] - differing[0] <= 1
 
 
 def _shortenings(word: str) -> list[str]:

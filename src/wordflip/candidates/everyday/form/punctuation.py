@@ -83,12 +83,13 @@ def _most(writing: Writing) -> int:
 
 def _ending(writing: Writing, english: bool) -> Iterator[Edit]:
     last, before = writing.tokens[-1], writing.token(len(writing.tokens) - 2)
+    abbreviated = len(before.text) == 1 and writing.word(len(writing.tokens) - 3) == "."  # "U.S."
     if last.kind == "word" and last.text.lower() != last.text.upper():
         question = english and asks(writing)
         marks = {"?": "final-stop"} if question else {".": "final-stop"}
         for mark, kind in (marks | {"?!" if question else "!": "exclamation"}).items():
             yield writing.edit(last.end, last.end, " " * writing.spaced + mark, kind)
-    elif before.kind in ("word", "other") or before.text in (")", '"', "”"):
+    elif before.text in (")", '"', "”") or (before.kind != "mark" and not abbreviated):
         formal = english and genre_of(writing) == "news"
         for mark, kind in _ENDINGS.get(last.text, {}).items():
             # Only its order of words shows that a question without its mark is one.

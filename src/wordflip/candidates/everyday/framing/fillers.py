@@ -37,8 +37,8 @@ def fillers(writing: Writing) -> Iterator[Edit]:
         yield from _inserted(writing, at, words)
     last = len(writing.tokens) - 2
     closed = writing.word(last + 1) == "." and writing.token(last).kind == "word"
-    if closed and genre != "request" and writing.word(last) not in _HEDGES | {"honest", "etc"}:
-        yield from _inserted(writing, last, (", to be honest", ", honestly", ", I have to say"))
+    if closed and genre != "request" and writing.word(last) not in _HEDGES | {"say", "know", "etc"}:
+        yield from _inserted(writing, last, (", I have to say", ", really", ", you know"))
 
 
 def _after(writing: Writing, at: int) -> tuple[str, ...]:
@@ -51,11 +51,11 @@ def _after(writing: Writing, at: int) -> tuple[str, ...]:
             return ()
         fits = after in _COMPLEMENTS or after.endswith(_ADJECTIVE_ENDINGS)
         if fits and not writing.is_capitalised(at) and not writing.is_capitalised(at + 1):
-            return " actually", " honestly", " basically"
+            return " actually", " basically", " frankly"
     elif word in ("i", "we") and after in _VERBS and writing.token(at - 1).kind != "word":
-        return " actually", " honestly"
+        return (" actually",)
     elif word == "but" and writing.word(at - 1) == "," and after in _SUBJECTS:
-        return " honestly,", " to be honest,"
+        return " frankly,", " really,"
     return ()
 
 

@@ -74,7 +74,10 @@ class _Frame:
         return (not group.fits or self._genre in group.fits) and group.first in self._first
 
     def edits(self, group: _Group) -> Iterator[Edit]:
+        thanked = "thank" in self._writing.text[-40:].lower()
         for line in group.lines:
+            if thanked and "thank" in line.lower():
+                continue
             if "{" not in line:
                 yield self._placed(line, group.at, group.kind)
                 continue
