@@ -60,8 +60,8 @@ def variants(writing: Writing) -> Iterator[Edit]:
     regional = (("british", spellings().british), ("american", spellings().american))
     for start, old in writing.parts():
         for kind, table in regional:
-            if new := table.get(old.lower()):
-                yield writing.edit(start, start + len(old), cased_like(old, new), kind)
+            if spelt := table.get(old.lower()):
+                yield writing.edit(start, start + len(old), cased_like(old, spelt), kind)
 
 
 def _fits(writing: Writing, at: int, variant: _Variant) -> bool:
