@@ -167,7 +167,7 @@ def test_resuming_tells_a_changed_object_from_an_equal_one(option, make, other, 
         return wordflip.run(ROWS, toys.sentiment, out=tmp_path, **options)
 
     first = run(make())
-    assert run(make()).summary == first.summary
+    assert run(make()).results == first.results
     with pytest.raises(InputError, match=f"content of --{option} differs"):
         run(other)
 
@@ -188,7 +188,7 @@ def test_what_a_logger_has_seen_is_no_change_to_its_owner(tmp_path):
     first = wordflip.run(ROWS, toys.sentiment, search="greedy", candidates=source, out=tmp_path)
     logging.getLogger(f"a library imported since {tmp_path}")
     again = wordflip.run(ROWS, toys.sentiment, search="greedy", candidates=source, out=tmp_path)
-    assert again.summary == first.summary
+    assert again.results == first.results
 
 
 SCRIPT = """
