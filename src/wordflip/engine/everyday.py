@@ -13,7 +13,8 @@ TYPOS_APART = 3
 THREE_TYPOS_APART = 18
 """Words from the first of any three typos to the third."""
 WORDS_FOR_TWO_TYPOS = 7
-MOST_FRAMINGS = 2
+WORDS_FOR_TWO_FRAMINGS = 40
+"""A short text with both a greeting and a sign-off is mostly frame."""
 
 
 def everyday_edit_limit(words: int) -> int:
@@ -27,7 +28,8 @@ class Spread:
         self._starts = [m.start() for m in TOKEN.finditer(text) if any(map(str.isalnum, m[0]))]
 
     def thin(self, edits: Edits) -> bool:
-        if sum(edit.family == "framing" for edit in edits) > MOST_FRAMINGS:
+        most_framings = 1 if len(self._starts) < WORDS_FOR_TWO_FRAMINGS else 2
+        if sum(edit.family == "framing" for edit in edits) > most_framings:
             return False
         typos = sorted(bisect_right(self._starts, e.end - 1) for e in edits if e.family in TYPOS)
         return len(typos) < 2 or (
