@@ -5,7 +5,7 @@ READY := .venv/.installed
 .PHONY: demo test lint setup wheel-check
 
 demo: $(READY)
-	$(BIN)/wordflip attack
+	$(BIN)/wordflip audit
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -23,5 +23,5 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hf,sklearn,ray,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[hf,sklearn,ray,dev]"
 	touch $@

@@ -12,7 +12,8 @@ from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, Tran
 PAGE = Path(__file__).parents[1] / "docs/options.md"
 INTRO = """# Options
 
-These are the flags of `wordflip attack`, besides `--text`, `--model`, `--out` and `--json`. With
+These are the flags of `wordflip attack`, besides `--text`, `--model`, `--out` and `--json`.
+`wordflip audit` takes them too, with [defaults of its own](audit.md#limits). With
 underscores for hyphens they are also the keyword arguments of the [Python API](api.md) and the keys
 of a [study file](study.md). Shares are 0 to 1, and limits are inclusive. For the other commands,
 see `wordflip COMMAND --help`.

@@ -1,7 +1,7 @@
 """Tests proposed rules on rows that played no part in proposing them.
 
 A rule stands if it flips more than ordinary edits do on the same rows, by an exact binomial test
-under Holm's correction for the number of rules tested.
+corrected for the number of rules tested (Benjamini and Hochberg, 1995).
 """
 
 from collections.abc import Sequence
@@ -68,10 +68,10 @@ def confirm(
             p_value = chance_of_as_many(_flips(counted), len(counted), _background(rule, ordinary))
             affected = len(edits[rule]) / rows * _flips(trials) / len(trials)
             tested.append(Tested(rule, trials, _background(rule, chance), p_value, affected))
-    for rank, each in enumerate(sorted(tested, key=lambda each: each.p_value)):
-        if each.p_value > (1 - LEVEL) / (len(tested) - rank):
-            break
-        each.confirmed = len(each.flips) >= FEWEST_FLIPS
+    ranked = enumerate(sorted(each.p_value for each in tested), start=1)
+    bar = max((p for rank, p in ranked if p <= (1 - LEVEL) * rank / len(tested)), default=-1.0)
+    for each in tested:
+        each.confirmed = each.p_value <= bar and len(each.flips) >= FEWEST_FLIPS
     return sorted(tested, key=lambda each: -each.affected)
 
 

@@ -20,7 +20,7 @@ from wordflip.store.run import StoredRun
 
 BUDGET = 0.4
 """The queries for findings, as a share of those for the search and for chance."""
-PROPOSING = 0.35
+PROPOSING = 0.3
 """The share of the rows that propose rules. They are the first attacked, so that nothing which the
 search learnt from a confirming row's answers can have steered it on them."""
 SCREENING = 0.45

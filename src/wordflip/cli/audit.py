@@ -1,6 +1,6 @@
 """`wordflip audit`"""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -15,16 +15,15 @@ from wordflip.core.options import (
     Transport,
 )
 
-_OWN = ("judge", "max_edits", "max_queries", "sample")
-
 
 @with_options(
     AttackOptions,
     DataOptions,
     ModelOptions,
     Transport,
-    without=("candidates", "recipe", "everyday_limits", *_OWN),
-    shown=("first", "seed", "target", "language"),
+    without=("candidates", "recipe", "everyday_limits", "max_edits", "sample"),
+    shown=("judge", "max_queries", "first", "seed", "target", "language"),
+    defaults=AUDIT_DEFAULTS,
 )
 def audit(
     data: Data = None,
@@ -38,17 +37,10 @@ def audit(
             "phrases, which together are everyday; and evasion, for spam and abuse filters.",
         ),
     ] = "everyday",
-    judge: Annotated[
-        Literal["auto", "rules", "model", "none"],
-        typer.Option(help="Who checks that a flip keeps its meaning. auto: models, if installed."),
-    ] = AUDIT_DEFAULTS["judge"],
     max_edits: Annotated[
         int | None,
         typer.Option(metavar="K", help="Most edits. Default: 3 or 5% of the words, 10 at most."),
     ] = None,
-    max_queries: Annotated[
-        int, typer.Option(metavar="Q", help="Most queries in the search of one text.")
-    ] = AUDIT_DEFAULTS["max_queries"],
     sample: Annotated[
         int | None,
         typer.Option(metavar="N", help=f"Take N rows drawn by --seed. Default: {AUDIT_SAMPLE}."),
@@ -72,8 +64,7 @@ def audit(
     from wordflip.data.demo import REVIEWS
 
     source = REVIEWS if (given := source_of(data, text)) is None else given
-    options |= {"judge": judge, "max_edits": max_edits, "max_queries": max_queries}
-    options["sample"] = sample
+    options |= {"max_edits": max_edits, "sample": sample}
     run_and_show(
         lambda spec: audit_job(source, spec, families, options),
         carry_out,

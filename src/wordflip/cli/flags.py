@@ -1,7 +1,7 @@
 """Turns the option groups of `wordflip.core.options` into a command's flags."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, fields
 from typing import Annotated, Any, TypeVar
 
@@ -37,6 +37,7 @@ def with_options(
     only: Collection[str] = (),
     without: Collection[str] = (),
     shown: Collection[str] = (),
+    defaults: Mapping[str, Any] | None = None,
 ) -> Callable[[F], F]:
     """Give a command that ends in `**options` one flag for each option of the groups.
 
@@ -48,7 +49,12 @@ def with_options(
         own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
         specs = [spec for group in groups for spec in fields(group)]  # type: ignore[arg-type]
         wanted = [s for s in specs if s.name not in without and (not only or s.name in only)]
-        parameters = own + [_parameter(s, bool(shown) and s.name not in shown) for s in wanted]
+        parameters = own + [
+            _parameter(
+                s, (defaults or {}).get(s.name, s.default), bool(shown) and s.name not in shown
+            )
+            for s in wanted
+        ]
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in parameters}
         return command
@@ -56,9 +62,9 @@ def with_options(
     return decorate
 
 
-def _parameter(spec: Field[Any], hidden: bool) -> inspect.Parameter:
+def _parameter(spec: Field[Any], default: Any, hidden: bool) -> inspect.Parameter:
     kind: Any = spec.type
-    default, flag = spec.default, flag_name(spec.name)
+    flag = flag_name(spec.name)
     if kind is Any:
         kind = str | None
     elif kind == tuple[str, ...]:

@@ -20,7 +20,12 @@ FAST_PATH_DROPPED = (
     "confirmed, but earlier scores may be off. To rule that out, start anew with --no-fast-path."
 )
 AUDIT_SAMPLE = 300
-AUDIT_DEFAULTS: Mapping[str, Any] = {"everyday_limits": True, "judge": "auto", "max_queries": 80}
+AUDIT_DEFAULTS: Mapping[str, Any] = {
+    "everyday_limits": True,
+    "judge": "auto",
+    "max_queries": 60,
+    "effort": 3,
+}
 
 T = TypeVar("T")
 G = TypeVar("G", bound="Options")

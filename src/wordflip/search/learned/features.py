@@ -8,6 +8,7 @@ relatives as far as the model at hand turns out to treat them alike:
 - `part`: the stem again, shared with the parts of phrases such as `fall_apart`.
 
 `edit:c` stands for any edit to a text of class c, and `bias:` for the model's leaning.
+`edit:tag` stands for any edit of that kind, so that one link tells of the others.
 
 A long text has thousands of features, so they travel as arrays of keys and not as names.
 """
@@ -63,12 +64,20 @@ def names_in(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(name for token in found for name in _names(token)))
 
 
+def names_of_edits(edits: Iterable[Edit]) -> list[str]:
+    sides, kinds = set(), set()
+    for edit in edits:
+        sides.update(_sides(edit))
+        kinds.update(edit.kind.split())
+    return [*names_in(sides), *(f"edit:{kind}" for kind in sorted(kinds))]
+
+
 def describe_texts(texts: Sequence[str]) -> tuple[np.ndarray, sparse.csr_array]:
     """Feature keys, and one row per text."""
     keys, values = [], []
     for text in texts:
         counts = Counter(tokens(text))
-        entries, sizes = _entries(counts)
+        entries, sizes = _entries(map(_packed, counts))
         weights = _weight(np.array(list(counts.values()))) * length_factor(text)
         keys.append(np.append(keys_of(["bias:"]), entries[:, 0]))
         values.append(np.append(1.0, np.repeat(weights, sizes)))
@@ -81,7 +90,9 @@ def describe_edits(
     text: str, top_class: int, edits: Sequence[Edit]
 ) -> tuple[np.ndarray, sparse.csr_array, sparse.csr_array]:
     """Feature keys, then for each edit what it takes out (negative) and what it puts in."""
-    entries, sizes = _entries([edit.old for edit in edits] + [edit.new for edit in edits])
+    olds, news = zip(*map(_sides, edits), strict=True)
+    put_in = (_packed(new) + _packed_kinds(e.kind) for new, e in zip(news, edits, strict=True))
+    entries, sizes = _entries([*map(_packed, olds), *put_in])
     ends = np.cumsum(sizes[: len(edits)])
     count = _occurrences(text, entries[:, 1])
     had, has = count[: ends[-1]].clip(1), count[ends[-1] :]
@@ -90,6 +101,12 @@ def describe_edits(
     keys = np.insert(entries[:, 0], ends, keys_of([f"edit:{top_class}"]))
     found, rows = _matrix(keys, np.insert(values, ends, 1.0) * length_factor(text), sizes)
     return found, rows[: len(edits)], rows[len(edits) :]
+
+
+def _sides(edit: Edit) -> tuple[str, str]:
+    """The words taken out and put in. An edit of case or spacing has only its kind to go by."""
+    _, _, old, new = edit
+    return ("", "") if edit.kind and tokens(old) == tokens(new) else (old, new)
 
 
 def _names(token: str) -> tuple[str, ...]:
@@ -113,20 +130,25 @@ def _packed(piece: str) -> bytes:
     return b"".join([key + own[0] for own in keys for key in own])
 
 
+@lru_cache(maxsize=1000)
+def _packed_kinds(kinds: str) -> bytes:
+    return b"".join([_key(f"edit:{kind}") * 2 for kind in kinds.split()])
+
+
 def _unpack(packed: Iterable[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join(packed), _KEY).astype(np.uint64)
 
 
-def _entries(pieces: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+def _entries(pieces: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:
     """A row of two keys for each feature, and how many rows each piece has."""
-    packed = list(map(_packed, pieces))
+    packed = list(pieces)
     sizes = np.fromiter(map(len, packed), int, len(packed)) // (2 * _KEY.itemsize)
     return _unpack(packed).reshape(-1, 2), sizes
 
 
 def _occurrences(text: str, words: np.ndarray) -> np.ndarray:
     """How often the text holds each of some words."""
-    entries, _ = _entries(tokens(text))
+    entries, _ = _entries(map(_packed, tokens(text)))
     held = np.append(entries[entries[:, 0] == entries[:, 1], 0], np.iinfo(np.uint64).max)
     held, counts = np.unique(held, return_counts=True)
     at = np.searchsorted(held, words)

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from wordflip.core.goals import Scores
 from wordflip.core.text import Edit, Edits
-from wordflip.search.learned.features import describe_texts, names_in
+from wordflip.search.learned.features import describe_texts, names_in, names_of_edits
 from wordflip.search.learned.memory import CONTEXT, FAMILIES, INTERACTION, ORIGINAL, Memory
 from wordflip.search.learned.tuning import TUNING
 from wordflip.search.learner import Lesson
@@ -66,7 +66,7 @@ class Teacher:
         if not lessons:
             return
         edits = [edit for lesson in lessons for tried, _ in _thinned(lesson) for edit in tried]
-        self._memory.register(names_in({piece for e in edits for piece in (e.old, e.new)}))
+        self._memory.register(names_of_edits(edits))
         new = [self._block(lesson) for lesson in lessons]
         old = list(self._lessons)
         self._lessons.extend(new)
@@ -89,7 +89,9 @@ class Teacher:
             used[row, columns] = 1
         effects = memory.expect(lesson.text, lesson.scores, list(numbers))
         points = np.array([memory.scale.point(scores) for _, scores in trials])
-        used, y = _from_nearest(used, points - memory.scale.point(lesson.scores))
+        most = TUNING.largest_effect * memory.scale.unit
+        moved = (points - memory.scale.point(lesson.scores)).clip(-most, most)
+        used, y = _from_nearest(used, moved)
         context = used @ effects.context
         loadings = [context[:, effects.terms == term] for term in range(INTERACTION)]
         interaction = np.diag(abs(used).sum(axis=1)) * effects.factor**2
@@ -131,18 +133,22 @@ class Teacher:
             block.noise_ratio = float(np.clip(noise_ratio, 0.2, 20))
 
     def _estimate_variances(self) -> None:
-        """The starting values count as one observation each."""
         memory, count = self._memory, len(FAMILIES)
         prior = memory.family_variance[memory.family]
         variance = 1 / (1 / prior + memory.precision)
         squares = ((memory.shift * variance[:, None]) ** 2).sum(axis=1) / memory.scale.freedom
         explained = np.bincount(memory.family, squares, count)
         evidence = np.bincount(memory.family, 1 - variance / prior, count)
-        memory.family_variance = (explained + self._start[0]) / (evidence + 1)
+        memory.family_variance = _estimated(explained, evidence, self._start[0])
         blocks = [*self._lessons, *self._originals]
         explained = np.sum([block.explained for block in blocks], axis=0)
         evidence = np.sum([block.evidence for block in blocks], axis=0)
-        memory.context_variance = (explained + self._start[1]) / (evidence + 1)
+        memory.context_variance = _estimated(explained, evidence, self._start[1])
+
+
+def _estimated(explained: np.ndarray, evidence: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """The starting values count as one observation each."""
+    return np.asarray(np.minimum((explained + start) / (evidence + 1), TUNING.most_growth * start))
 
 
 def _from_nearest(sets: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -63,6 +63,11 @@ class Tuning:
     """Of one lesson. A longer one is thinned evenly."""
     lessons_kept: int = 300
     """Older lessons stay in the memory, but are not redone."""
+    largest_effect: float = 30
+    """In units of a typical text's evidence. A model that jumps, as a keyword rule does, fits no
+    sum of effects, and with no bound on its jumps and on the variances the fit runs away."""
+    most_growth: float = 300
+    """Of a variance over its starting value."""
     largest_dense: int = 20_000
     """The most cells in a block that is faster to solve as a plain array."""
     noise_prior_queries: float = 2.0
