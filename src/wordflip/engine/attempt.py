@@ -96,7 +96,7 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
     if not limits.max_edits or all(word.options == () for word in words):
         return Attacked(bare_result(example, "nothing_to_edit", queries=1, **known))
 
-    hearing = rules.judge and Hearing(rules.judge, example.text, goal)
+    hearing = Hearing(rules.judge, example.text, goal) if rules.judge else None
     budget, noise = rules.max_queries, victim.info.noise
     ledger = Ledger(example, scores, goal, limits, budget, noise, rules.keep_trials, hearing)
     seed = (rules.seed << 32) + example.id

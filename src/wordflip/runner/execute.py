@@ -40,7 +40,7 @@ def execute(
         info, cap = victim.info, job.transport.max_texts
         capped = cap is not None or (out / CACHE).exists()  # now, or when it was paused
         wanted = job.manifest(info)
-        wanted.judge = rules.judge and rules.judge.name
+        wanted.judge = rules.judge.name if rules.judge else None
         folder = stack.enter_context(open_folder(out, wanted, job.transport.fresh))
         meter = Meter(folder.manifest.texts_sent, cap, folder.record_texts_sent)
         with ExitStack() as running:

@@ -65,7 +65,8 @@ def names_in(texts: Iterable[str]) -> list[str]:
 
 
 def names_of_edits(edits: Iterable[Edit]) -> list[str]:
-    sides, kinds = set(), set()
+    sides: set[str] = set()
+    kinds: set[str] = set()
     for edit in edits:
         sides.update(_sides(edit))
         kinds.update(edit.kind.split())

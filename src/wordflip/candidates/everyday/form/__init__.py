@@ -30,6 +30,7 @@ class Form(Family):
         "lower-case": "writing the whole text in lower case",
         "sentence-case": "starting each sentence with a capital",
         "capital-word": "writing one word in capitals",
+        "upper-case": "writing a word or the whole text in capitals",
         "final-stop": "adding or dropping the final punctuation mark",
         "exclamation": "adding an exclamation mark",
         "no-exclamation": "writing a full stop for an exclamation mark",

@@ -22,7 +22,7 @@ def recased(writing: Writing, english: bool) -> Iterator[Edit]:
         pronoun = english and word.lower().partition("'")[0] == "i"
         return word.capitalize() if pronoun or writing.opens_sentence(at) else word.lower()
 
-    yield from _whole(writing, lambda _, word: word.upper(), "capitals")
+    yield from _whole(writing, lambda _, word: word.upper(), "capitals upper-case")
     yield from _whole(writing, lambda _, word: word.lower(), "lower-case")
     if writing.lower or writing.upper:
         yield from _whole(writing, sentence_case, "sentence-case")
@@ -59,4 +59,4 @@ def _stressed(writing: Writing) -> Iterator[Edit]:
         ]
         if fitting:
             token = max(fitting, key=lambda each: (each.text in _STRESSED, len(each.text)))
-            yield writing.edit(token.start, token.end, token.text.upper(), "capital-word")
+            yield writing.edit(token.start, token.end, token.text.upper(), "capital-word upper-case")
