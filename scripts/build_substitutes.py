@@ -25,8 +25,8 @@ from wordflip.language.en.grammar import ENGLISH
 LISTS = Path(__file__).parent / "substitutes"
 OUT = Path(__file__).parents[1] / "src/wordflip/language/en/data/substitutes.json.gz"
 
-FAMILIAR = 2.9
-"""A word of this Zipf frequency, about one in a million, may replace any other."""
+FAMILIAR = 2.5
+"""A word of this Zipf frequency, about one in three million, may replace any other."""
 RARER = 2.0
 """One that is less familiar may be this much rarer than the word that it replaces."""
 RAREST = 2.0
