@@ -20,7 +20,7 @@ from typing import NamedTuple
 import lemminflect
 from wordfreq import zipf_frequency
 
-from wordflip.language.en.grammar import ENGLISH
+from wordflip.language.en.grammar import ENGLISH, NEGATIONS, stopwords
 
 LISTS = Path(__file__).parent / "substitutes"
 OUT = Path(__file__).parents[1] / "src/wordflip/language/en/data/substitutes.json.gz"
@@ -138,6 +138,8 @@ def guards(pos: str, old: Item, new: Item, options: list[str]) -> tuple[set[str]
         barred.discard(">to")
     if new.strong != old.strong:
         barred |= {"negated", ">enough"} | ({"graded"} if new.strong else set())
+    if pos == "v":
+        barred.add("modifier")
     several = " " in new.words
     if pos == "a" and new.words.startswith(("a ", "an ")):
         needed.add("alone")
@@ -152,15 +154,34 @@ def guards(pos: str, old: Item, new: Item, options: list[str]) -> tuple[set[str]
     return barred, needed
 
 
+@cache
+def listed(name: str) -> frozenset[str]:
+    rows = (line.split() for line in lines("sets"))
+    return frozenset(word for row in rows if row[0] == name for word in row[2:])
+
+
+def reverses(old: str, new: str) -> bool:
+    """Whether a negation comes or goes, or a word comes that WordNet opposes to one that goes."""
+    olds, news = set(old.split()), set(re.split("[ -]", new) if "less-than" in new else new.split())
+    before, after = (
+        sum(word in NEGATIONS or word.endswith("n't") or word == "unable" for word in words)
+        for words in (olds, news)
+    )
+    gone, come = olds - news - stopwords(), news - olds - stopwords()
+    opposed = any(ENGLISH.is_opposite(a, b) for a in gone for b in come if "n't" not in b)
+    return before != after or opposed
+
+
 def rows(*names: str) -> dict[str, str]:
     table: dict[str, dict[str, None]] = defaultdict(dict)
     left_out = set()
     for kind, pos, old, new, options in swaps(*names):
-        single = " " not in old.words + new.words
+        if new.words in listed("@spelling"):
+            continue
         if zipf(new.words) < min(FAMILIAR, max(RAREST, zipf(old.words) - RARER)):
             left_out.add(new.words)
             continue
-        if single and ENGLISH.is_opposite(old.words, new.words):
+        if reverses(old.words, new.words):
             left_out.add(f"{old.words}>{new.words}")
             continue
         barred, needed = guards(pos, old, new, options)
@@ -184,15 +205,17 @@ def word_sets() -> dict[str, list[str]]:
         for word in words:
             for form in inflected(word, pos).values():
                 sets[form][name] = None
-    for _, _, old, _, _ in swaps("opinions"):
-        if not old.needed:
-            sets[old.words]["@strong" if old.strong else "@gradable"] = None
+    for opinion in ("praise", "blame"):
+        for _, _, old, _, _ in swaps(opinion):
+            if not old.needed and old.words not in listed("@literal"):
+                sets[old.words][f"@{opinion}"] = None
+                sets[old.words]["@strong" if old.strong else "@gradable"] = None
     return {word: list(names) for word, names in sorted(sets.items())}
 
 
 def main() -> None:
     table = {
-        "synonyms": rows("opinions", "adjectives", "adverbs", "nouns", "verbs"),
+        "synonyms": rows("praise", "blame", "adjectives", "adverbs", "nouns", "verbs"),
         "phrases": rows("phrases"),
         "sets": word_sets(),
         "idioms": sorted({idiom for line in lines("idioms") for idiom in line.split(", ")}),

@@ -7,11 +7,13 @@ from typing import ClassVar
 from wordflip.candidates.everyday.reading import Reading, reading_of
 from wordflip.candidates.everyday.rewrites import Rewrite, rewrites_in
 from wordflip.core.text import Edit, Word
-from wordflip.language.base import PHRASE
+from wordflip.language.base import PHRASE, Language
+from wordflip.language.en.grammar import ENGLISH
 
 
 @dataclass(frozen=True)
 class PhraseSource:
+    language: Language = ENGLISH
     max_candidates: int | None = None
 
     KINDS: ClassVar[Mapping[str, str]] = {
@@ -22,6 +24,7 @@ class PhraseSource:
         "stance": "wording an opinion or a doubt another way",
         "phrasal": "using another verb for a phrase such as 'find out'",
         "expression": "using another expression with the same meaning",
+        "understatement": "understating a complaint, as in 'less than stellar'",
         "courtesy": "wording thanks or an apology another way",
         "that": "adding or dropping an optional 'that'",
         "moved": "moving an adverb or 'please'",
@@ -30,11 +33,13 @@ class PhraseSource:
     }
 
     def words(self, text: str) -> list[Word]:
-        reading = reading_of(text)
+        if self.language.code != "en" or not (reading := reading_of(text)).is_english:
+            return []
         sites: dict[tuple[int, int], dict[Edit, None]] = {}
         for first, last, new, kind, size in (*_listed_in(reading), *rewrites_in(reading)):
             if reading.is_plain(first, last):
-                span = reading.tokens[first].start, reading.tokens[last].end
+                # A search may weigh a site by deleting it, so a site is never most of a sentence.
+                span = reading.tokens[first].start, reading.tokens[min(last, first + PHRASE)].end
                 edit = reading.edit(first, last, new, kind, size)
                 if edit.old != edit.new:
                     sites.setdefault(span, {}).setdefault(edit)

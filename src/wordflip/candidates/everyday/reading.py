@@ -27,6 +27,7 @@ LISTED_ADJECTIVE = 0.5
 NOUNS = frozenset({"NN", "NNS", "NAME"})
 BREAKS = frozenset({STOP, ",", "BUT"})
 _BEFORE_NOUN = frozenset({"A", "THE", "THIS", "MANY", "ALL", "NUM", "JJ", "JJR", "JJS", "VERY"})
+_IN_RUN = frozenset({"JJ", ",", "AND", "BUT", "RB", "VERY"})
 _LINKED = frozenset({"BE", "SEEM", "RB", "VERY", "NOT", "HAVE", "WILL", "DO"})
 # A few words in quotes are a title, or are being talked about.
 _QUOTED = re.compile(
@@ -45,6 +46,12 @@ class Reading(Context):
         starts = [token.start for token in self.tokens[:-LONGEST_PHRASE]]
         for quoted in _QUOTED.finditer(text):
             self._names.update(range(*(bisect_left(starts, at) for at in quoted.span())))
+
+    @property
+    def is_english(self) -> bool:
+        """Other languages share words such as "film". Typos and names leave half the words known."""
+        words = [w for at, w in enumerate(self.words) if w.isalpha() and at not in self._names]
+        return 2 * sum(map(self._known.knows, words)) >= len(words)
 
     def is_plain(self, first: int, last: int) -> bool:
         """Whether the tokens are no name, and have only a space between them."""
@@ -101,7 +108,12 @@ class Reading(Context):
             cues.update(f"^{each}" for each in (head, *sets.get(head, ())))
         for word in words[max(0, first - TOPIC) : first] + words[last + 1 : last + 1 + TOPIC]:
             cues.update(f"~{each}" for each in sets.get(word, ()))
+        cues.add(tags[first])
+        if first == last and tags[first] == "JJ" and self._is_listed_with_noun(first):
+            cues = cues - {"predicative"} | {"attributive"}
         verb = tags[first].startswith("VB")
+        if verb and tags[last + 1] == "AND" and tags[last + 2] == tags[first]:
+            cues.add("bound")  # the two verbs may share an object
         if verb and first < last:
             cues.add(self._complement(last))
         facts = {
@@ -111,6 +123,8 @@ class Reading(Context):
             "bound": verb and self._is_bound_verb(last),
             "passive": tags[first] == "VBN" and "HAVE" not in tags[first - 2 : first],
             "infinitive": words[last + 1] == "to" and tags[last + 2] in ("VB", "BE", "HAVE", "DO"),
+            # A form in -ing between an article and a noun, as in "the computing world".
+            "modifier": verb and tags[first - 1] in ("A", "THE", "JJ") and tags[last + 1] in NOUNS,
             "idiom": self.in_idiom(first, last),
         }
         cues.update(name for name, holds in facts.items() if holds)
@@ -158,6 +172,13 @@ class Reading(Context):
         while tags[at] in _LINKED and at > first - 6:
             at -= 1
         return self.words[at] if tags[at] in NOUNS else None
+
+    def _is_listed_with_noun(self, at: int) -> bool:
+        """Whether a run of adjectives ends in a noun: "loud , brash and mainly unfunny comedy"."""
+        end = at + 1
+        while self.tags[end] in _IN_RUN and end < at + TOPIC:
+            end += 1
+        return self.tags[end] in NOUNS and self.tags[end - 1] == "JJ" and self.tags[at - 1] != "BE"
 
     def _is_asked(self, first: int) -> bool:
         """Whether the sentence ends in a question mark, or opens as a question does."""

@@ -1,6 +1,6 @@
 """Rewrites that follow from a sentence's grammar, where `phrases.py` goes by a list."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from wordflip.candidates.everyday.reading import BREAKS, NOUNS, Reading
@@ -12,6 +12,12 @@ FARTHEST_MOVE = 12
 """In tokens. The edit spans all that lies between, which no other edit can then touch."""
 
 _SUBJECTS = frozenset({"i", "we", "he", "she", "they"})
+_GRADED_BEFORE = frozenset({"quite", "such", "what", "rather", "as", "too", "how", "of"})
+_EMPHASIS = {
+    "@strong": ("really", "absolutely", "truly", "pretty", "downright"),
+    "@praise": ("really", "pretty", "seriously", "awfully", "terribly", "ridiculously"),
+    "@blame": ("really", "pretty", "truly", "incredibly", "remarkably", "thoroughly"),
+}
 _AUXILIARIES = frozenset({"BE", "WILL", "HAVE", "DO"})
 
 
@@ -35,7 +41,7 @@ def rewrites_in(reading: Reading) -> Iterator[Rewrite]:
         if word == "please":
             yield from _moved_please(reading, at)
         if _is_sure(reading, at, "JJ") and ("@gradable" in sets or "@strong" in sets):
-            yield from _added_emphasis(reading, at, "@strong" in sets)
+            yield from _added_emphasis(reading, at, sets)
             yield from _swapped_pair(reading, at)
 
 
@@ -102,26 +108,25 @@ def _moved_please(reading: Reading, at: int) -> Iterator[Rewrite]:
     last = at
     while tags[last + 1] not in BREAKS and last < at + FARTHEST_MOVE:
         last += 1
-    if last > at and tags[last + 1] == STOP:
+    run_on = not _SUBJECTS.isdisjoint(reading.words[at + 1 : last + 1])
+    if last > at and tags[last + 1] == STOP and not run_on:
         yield Rewrite(at, last, f"{_written(reading, at + 1, last)} please", "moved", 1)
 
 
-def _added_emphasis(reading: Reading, at: int, strong: bool) -> Iterator[Rewrite]:
-    """Before an adjective of opinion that has none: "is dull", "a dull film"."""
+def _added_emphasis(reading: Reading, at: int, sets: Collection[str]) -> Iterator[Rewrite]:
+    """Before an adjective of opinion that has none: "is dull", "a dull film", "warm and funny"."""
     tags, words = reading.tags, reading.words
     if reading.is_negated(at) or reading.in_idiom(at, at) or words[at + 1] == "enough":
         return
-    if tags[at - 1] in ("BE", "SEEM") and (tags[at + 1] in BREAKS or tags[at + 1] == "AND"):
-        added = (
-            ("just", "really", "absolutely", "simply")
-            if strong
-            else ("really", "pretty", "quite", "very")
-        )
-    elif words[at - 1] in ("a", "an") and words[at - 2] not in ("quite", "such", "what", "rather"):
-        added = ("really", "truly") if strong else ("really", "pretty", "very")
-    else:
+    before, after = tags[at - 1], tags[at + 1]
+    stated = before in ("BE", "SEEM") and (after in BREAKS or after == "AND")
+    described = words[at - 1] in ("a", "an", "this", "some", "with") or before == STOP
+    listed = before in ("AND", "BUT") and tags[at - 2] == "JJ" and tags[at - 3] != "VERY"
+    if words[at - 2] in _GRADED_BEFORE or not (stated or listed or (described and after != "IN")):
         return
-    for word in added:
+    opinion = "@praise" if "@praise" in sets else "@blame"
+    added = _EMPHASIS["@strong" if "@strong" in sets else opinion]
+    for word in (*added, "just") if stated else added:
         if word not in words[at - 4 : at + 5]:
             yield Rewrite(at, at, f"{word} {words[at]}", "emphasis")
 
