@@ -111,7 +111,7 @@ def inflected(words: str, pos: str) -> dict[str, str]:
     for tag in tags[1:]:
         spellings = found.get(tag) or (found.get("VBD", ()) if tag == "VBN" else ())
         spellings = [form for form in spellings if pos == "v" or form != parts[at]]
-        if spellings and not (pos == "a" and (len(parts) > 1 or words in ("good", "bad"))):
+        if spellings and not (pos == "a" and (len(parts) > 1 or words in ("good", "bad", "ill"))):
             form = spellings[0] if pos == "v" else max(spellings, key=zipf)
             if zipf(form) >= (COMPARED - 0.5 if pos == "a" else RAREST):
                 forms[tag] = " ".join([*parts[:at], form, *parts[at + 1 :]])
@@ -149,6 +149,8 @@ def guards(pos: str, old: Item, new: Item, options: list[str]) -> tuple[set[str]
         barred |= {"<more", "<most"}
     elif pos == "r" and several:
         barred |= {"graded", "<A", "<THE", "preverbal"}
+        # Only a line that is about degree may put a phrase before an adjective.
+        barred |= set() if re.search("degree|>JJ", " ".join(needed)) else {">JJ"}
     elif pos == "v" and several and new.words.split()[-1] in PARTICLES:
         barred |= {">HIM", ">this", ">that"}
     return barred, needed

@@ -27,6 +27,7 @@ LISTED_ADJECTIVE = 0.5
 NOUNS = frozenset({"NN", "NNS", "NAME"})
 BREAKS = frozenset({STOP, ",", "BUT"})
 _BEFORE_NOUN = frozenset({"A", "THE", "THIS", "MANY", "ALL", "NUM", "JJ", "JJR", "JJS", "VERY"})
+_PARTICLES = frozenset({"up", "out", "off", "down", "away", "back"})
 _IN_RUN = frozenset({"JJ", ",", "AND", "BUT", "RB", "VERY"})
 _LINKED = frozenset({"BE", "SEEM", "RB", "VERY", "NOT", "HAVE", "WILL", "DO"})
 # A few words in quotes are a title, or are being talked about.
@@ -114,6 +115,8 @@ class Reading(Context):
         verb = tags[first].startswith("VB")
         if verb and tags[last + 1] == "AND" and tags[last + 2] == tags[first]:
             cues.add("bound")  # the two verbs may share an object
+        if verb and tags[last + 2] in NOUNS and words[last + 3] in _PARTICLES:
+            cues.add("bound")  # "get some money out"
         if verb and first < last:
             cues.add(self._complement(last))
         facts = {

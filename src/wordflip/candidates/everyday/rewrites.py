@@ -15,7 +15,8 @@ _SUBJECTS = frozenset({"i", "we", "he", "she", "they"})
 _GRADED_BEFORE = frozenset({"quite", "such", "what", "rather", "as", "too", "how", "of"})
 _EMPHASIS = {
     "@strong": ("really", "absolutely", "truly", "pretty", "downright"),
-    "@praise": ("really", "pretty", "seriously", "awfully", "terribly", "ridiculously"),
+    "@lavish": ("really", "pretty", "seriously", "awfully", "terribly", "ridiculously"),
+    "@praise": ("really", "pretty", "very", "seriously"),
     "@blame": ("really", "pretty", "truly", "incredibly", "remarkably", "thoroughly"),
 }
 _AUXILIARIES = frozenset({"BE", "WILL", "HAVE", "DO"})
@@ -121,19 +122,19 @@ def _added_emphasis(reading: Reading, at: int, sets: Collection[str]) -> Iterato
     before, after = tags[at - 1], tags[at + 1]
     stated = before in ("BE", "SEEM") and (after in BREAKS or after == "AND")
     described = words[at - 1] in ("a", "an", "this", "some", "with") or before == STOP
-    listed = before in ("AND", "BUT") and tags[at - 2] == "JJ" and tags[at - 3] != "VERY"
+    listed = words[at - 1] in ("and", "but") and tags[at - 2] == "JJ" and tags[at - 3] != "VERY"
     if words[at - 2] in _GRADED_BEFORE or not (stated or listed or (described and after != "IN")):
         return
-    opinion = "@praise" if "@praise" in sets else "@blame"
-    added = _EMPHASIS["@strong" if "@strong" in sets else opinion]
+    added = next(choices for name, choices in _EMPHASIS.items() if name in sets)
     for word in (*added, "just") if stated else added:
         if word not in words[at - 4 : at + 5]:
             yield Rewrite(at, at, f"{word} {words[at]}", "emphasis")
 
 
 def _dropped_emphasis(reading: Reading, at: int) -> Iterator[Rewrite]:
+    """Never after a/an, which a synonym of the adjective could then leave wrong."""
     sets = reading.table.sets.get(reading.words[at + 1], ())
-    if reading.is_negated(at) or reading.tags[at - 1] not in ("BE", "SEEM", "A"):
+    if reading.is_negated(at) or reading.tags[at - 1] not in ("BE", "SEEM"):
         return
     if ("@gradable" in sets or "@strong" in sets) and reading.words[at + 2] != "enough":
         yield Rewrite(at, at + 1, _written(reading, at + 1, at + 1), "emphasis")
