@@ -28,6 +28,7 @@ def rewritten(text):
         ("She came up with a plan.", "She devised a plan.", "phrasal"),
         ("It is worth seeing.", "It is worth a look.", "expression"),
         ("The acting is mediocre.", "The acting is less than stellar.", "understatement"),
+        ("The view is great.", "The view is hard to beat.", "idiom"),
         ("He said that they were late.", "He said they were late.", "that"),
         ("He said they were late.", "He said that they were late.", "that"),
         ("Sometimes we walk home.", "We sometimes walk home.", "moved"),

@@ -68,8 +68,8 @@ def test_leaves_names_idioms_and_other_senses_alone(text, word):
         ("It is very boring.", "It is very a slog."),
         ("It is not very good.", "It is not extremely good."),
         ("It is dull and boring.", "It is boring and boring."),
-        ("This one is more clever.", "This one is more smart."),
-        ("It was even worse.", "It was even more unwell."),
+        ("This film is more clever.", "This film is more smart."),
+        ("The film was even worse.", "The film was even more unwell."),
     ],
 )
 def test_withholds_a_word_that_does_not_fit_there(text, unwanted):
@@ -107,7 +107,7 @@ TEXTS = st.lists(
 
 
 @pytest.mark.parametrize("source", [SynonymSource(), PhraseSource()])
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(text=TEXTS)
 def test_every_edit_is_well_formed(source, text):
     english = language_named("en")

@@ -25,6 +25,7 @@ class PhraseSource:
         "phrasal": "using another verb for a phrase such as 'find out'",
         "expression": "using another expression with the same meaning",
         "understatement": "understating a complaint, as in 'less than stellar'",
+        "idiom": "using an idiom, such as 'hard to beat' for 'great'",
         "courtesy": "wording thanks or an apology another way",
         "that": "adding or dropping an optional 'that'",
         "moved": "moving an adverb or 'please'",

@@ -50,7 +50,7 @@ class Reading(Context):
 
     @property
     def is_english(self) -> bool:
-        """Other languages share words such as "film". Typos and names leave half the words known."""
+        """Other languages share words such as "film", but not half of a text's words."""
         words = [w for at, w in enumerate(self.words) if w.isalpha() and at not in self._names]
         return 2 * sum(map(self._known.knows, words)) >= len(words)
 
@@ -119,10 +119,11 @@ class Reading(Context):
             cues.add("bound")  # "get some money out"
         if verb and first < last:
             cues.add(self._complement(last))
+        listing = tags[last + 1] != STOP and tags[last + 2] == "JJ"
         facts = {
             "negated": self.is_negated(first),
             "asked": self._is_asked(first),
-            "alone": tags[first - 1] == "BE" and tags[last + 1] in BREAKS,
+            "alone": tags[first - 1] == "BE" and tags[last + 1] in BREAKS and not listing,
             "bound": verb and self._is_bound_verb(last),
             "passive": tags[first] == "VBN" and "HAVE" not in tags[first - 2 : first],
             "infinitive": words[last + 1] == "to" and tags[last + 2] in ("VB", "BE", "HAVE", "DO"),

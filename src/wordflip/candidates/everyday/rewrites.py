@@ -15,9 +15,9 @@ _SUBJECTS = frozenset({"i", "we", "he", "she", "they"})
 _GRADED_BEFORE = frozenset({"quite", "such", "what", "rather", "as", "too", "how", "of"})
 _EMPHASIS = {
     "@strong": ("really", "absolutely", "truly", "pretty", "downright"),
-    "@lavish": ("really", "pretty", "seriously", "awfully", "terribly", "ridiculously"),
+    "@lavish": ("really", "pretty", "seriously", "awfully", "terribly", "ridiculously", "insanely"),
     "@praise": ("really", "pretty", "very", "seriously"),
-    "@blame": ("really", "pretty", "truly", "incredibly", "remarkably", "thoroughly"),
+    "@blame": ("really", "pretty", "truly", "incredibly", "remarkably", "thoroughly", "amazingly"),
 }
 _AUXILIARIES = frozenset({"BE", "WILL", "HAVE", "DO"})
 
