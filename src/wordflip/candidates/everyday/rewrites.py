@@ -1,5 +1,6 @@
 """Rewrites that follow from a sentence's grammar, where `phrases.py` goes by a list."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _EMPHASIS = {
     "@blame": ("really", "pretty", "truly", "incredibly", "remarkably", "thoroughly", "amazingly"),
 }
 _AUXILIARIES = frozenset({"BE", "WILL", "HAVE", "DO"})
+_PROSE = re.compile(r"[A-Za-z0-9 '’$£€-]+")
 
 
 class Rewrite(NamedTuple):
@@ -110,7 +112,8 @@ def _moved_please(reading: Reading, at: int) -> Iterator[Rewrite]:
     while tags[last + 1] not in BREAKS and last < at + FARTHEST_MOVE:
         last += 1
     run_on = not _SUBJECTS.isdisjoint(reading.words[at + 1 : last + 1])
-    if last > at and tags[last + 1] == STOP and not run_on:
+    linked = not _PROSE.fullmatch(_written(reading, at, last))
+    if last > at and tags[last + 1] == STOP and not run_on and not linked:
         yield Rewrite(at, last, f"{_written(reading, at + 1, last)} please", "moved", 1)
 
 
