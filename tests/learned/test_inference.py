@@ -1,10 +1,15 @@
 """The quick, incremental arithmetic against the textbook formulas."""
 
+import tracemalloc
+
 import numpy as np
+import pytest
 import toys
 
+import wordflip
 from wordflip.candidates.wordnet import WordNetSource
 from wordflip.core.text import render
+from wordflip.search.learned import explained
 from wordflip.search.learned.belief import Belief
 from wordflip.search.learned.features import describe_texts
 from wordflip.search.learned.fitting import Teacher
@@ -35,7 +40,9 @@ def test_one_block_of_originals_gives_the_ridge_solution():
     np.testing.assert_allclose(variance, np.diag(covariance), rtol=1e-4)
 
 
-def test_answers_one_by_one_equal_conditioning_on_all_at_once():
+@pytest.mark.parametrize("most_dense", [0, explained.MOST_DENSE])
+def test_answers_one_by_one_equal_conditioning_on_all_at_once(monkeypatch, most_dense):
+    monkeypatch.setattr(explained, "MOST_DENSE", most_dense)
     memory, originals = taught(20)
     text, before = originals[0]
     edits = [word.options[0] for word in WordNetSource().words(text) if word.options]
@@ -62,6 +69,29 @@ def test_answers_one_by_one_equal_conditioning_on_all_at_once():
     )
     ratio = belief.spread() ** 2 / np.diag(covariance - gain @ changes @ covariance)
     np.testing.assert_allclose(ratio, ratio[0], rtol=1e-5)
+
+
+def test_factored_terms_give_the_same_records(monkeypatch):
+    rows = toys.reviews(8)
+    dense = wordflip.run(rows, toys.sentiment, candidates="wordnet").results
+    monkeypatch.setattr(explained, "MOST_DENSE", 0)
+    assert wordflip.run(rows, toys.sentiment, candidates="wordnet").results == dense
+
+
+def test_answers_on_a_very_long_text_take_no_number_for_each_edit():
+    memory, originals = taught(4)
+    text = " ".join(["good"] * 10_000)
+    words = ("fine", "nice", "sound", "decent")
+    edits = [wordflip.Edit(at, at + 4, "good", new) for at in range(0, 50_000, 5) for new in words]
+    belief = Belief(memory, text, originals[0][1], edits)
+    tracemalloc.start()
+    try:
+        for at in range(70):
+            belief.observe([4 * at, 4 * at + 401], originals[at % 4][1])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 70 * len(edits) * 8 / 2
 
 
 def test_stretching_keeps_the_order_of_classes_and_finds_a_ceiling():

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from wordflip.core.goals import Scores
 from wordflip.core.text import Edit
+from wordflip.search.learned.explained import terms_for, with_room
 from wordflip.search.learned.memory import INTERACTION, Memory
 from wordflip.search.learned.tuning import TUNING
 
@@ -25,35 +26,30 @@ class Belief:
         variances = np.append(effects.variances, memory.context_variance[effects.terms])
         loadings = sparse.hstack([effects.features, effects.context], format="csr")
         loadings.data *= np.sqrt(variances).take(loadings.indices)
-        self._loadings, self._transposed = loadings, loadings.T
+        self._loadings, self._explained = loadings, terms_for(loadings)
         self._scale = memory.scale
         self._noise = memory.context_variance[INTERACTION] * effects.factor**2
         self._variance = np.add.reduceat(loadings.data**2, loadings.indptr[:-1])
         # One row for each scored set, of which the original text is the first.
         self._points, self._sizes = [memory.scale.point(scores)], [0]
-        self._sets = np.zeros((8, len(edits)), bool)
-        self._explained = np.zeros((8, len(edits)))
+        self._sets = np.zeros((8, -(-len(edits) // 8)), np.uint8)  # a bit for each edit
         self._surprise = 0.0
         self.mean = effects.mean
         """Each edit's effect on each class."""
 
     def observe(self, chosen: Sequence[int], scores: Scores) -> None:
         row, point = len(self._points), self._scale.point(scores)
-        if row == len(self._sets):
-            self._sets = np.vstack([self._sets, np.zeros_like(self._sets)])
-            self._explained = np.vstack([self._explained, np.zeros_like(self._explained)])
         nearest = self._nearest(np.array(chosen), np.ones((1, len(chosen))))[0]
-        self._sets[row, chosen] = True
-        change = self._sets[row].astype(float) - self._sets[nearest]
+        members = np.zeros(len(self.mean), bool)
+        members[chosen] = True
+        self._sets = with_room(self._sets, row)
+        self._sets[row] = np.packbits(members, bitorder="little")
+        change = members.astype(float) - self._in_any([nearest])
         moved = np.flatnonzero(change)
-        signs, earlier = change[moved], self._explained[:row]
-        covariance = self._loadings @ (self._transposed @ change)
-        covariance -= earlier[:, moved] @ signs @ earlier
-        variance = max(signs @ covariance[moved], 0) + self._noise * len(moved)
-        error = point - self._points[nearest] - signs @ self.mean[moved]
+        covariance, variance = self._explained.add(change, moved, self._noise * len(moved))
+        error = point - self._points[nearest] - change[moved] @ self.mean[moved]
         self.mean = self.mean + np.outer(covariance / variance, error)
         self._variance = np.maximum(self._variance - covariance**2 / variance, 1e-12)
-        self._explained[row] = covariance / np.sqrt(variance)
         self._points.append(point)
         self._sizes.append(len(chosen))
         self._surprise += error @ error / variance / self._scale.freedom
@@ -65,26 +61,35 @@ class Belief:
     def foresee(self, edits: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The expected point, and its spread, for each row of ones and zeros over `edits`."""
         nearest = self._nearest(edits, sets)
-        moved = np.union1d(edits, np.flatnonzero(self._sets[np.unique(nearest)].any(axis=0)))
-        changes = -self._sets[np.ix_(nearest, moved)].astype(float)
+        moved = np.union1d(edits, np.flatnonzero(self._in_any(np.unique(nearest))))
+        changes = -_bits(self._sets[nearest], moved).astype(float, order="C")
         changes[:, np.searchsorted(moved, edits)] += sets
-        loadings, earlier = self._loadings[moved], self._explained[: len(self._points), moved]
+        loadings = self._loadings[moved]
         used, columns = np.unique(loadings.indices, return_inverse=True)
         arrays = loadings.data, columns, loadings.indptr
         reach = sparse.csc_array(arrays, shape=(len(used), len(moved))) @ changes.T
         prior = np.einsum("ij,ij->j", reach, reach)
-        variance = np.maximum(prior - ((earlier @ changes.T) ** 2).sum(axis=0), 0)
+        variance = np.maximum(prior - (self._explained.times(moved, changes) ** 2).sum(axis=0), 0)
         variance += self._noise * abs(changes).sum(axis=1).clip(1)
         points = np.array(self._points)[nearest] + changes @ self.mean[moved]
         return points, np.sqrt(variance * self._noise_ratio())
 
     def _nearest(self, edits: np.ndarray, sets: np.ndarray) -> np.ndarray:
         """For each of `sets`, the scored set that differs from it in the fewest edits."""
-        shared = sets @ self._sets[: len(self._sizes), edits].T
+        shared = sets @ _bits(self._sets[: len(self._sizes)], edits).T
         return np.asarray(np.argmin(np.array(self._sizes) - 2 * shared, axis=1))
+
+    def _in_any(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
+        """For each edit, 1 if one of these scored sets holds it."""
+        packed = np.bitwise_or.reduce(self._sets[rows], axis=0)
+        return np.unpackbits(packed, count=len(self.mean), bitorder="little")
 
     def _noise_ratio(self) -> float:
         """Widens every spread where this text keeps surprising us, and narrows it otherwise."""
         return (TUNING.noise_prior_queries + self._surprise) / (
             TUNING.noise_prior_queries + len(self._points) - 1
         )
+
+
+def _bits(sets: np.ndarray, edits: np.ndarray) -> np.ndarray:
+    return np.asarray(sets[:, edits >> 3] >> (edits & 7).astype(np.uint8) & 1)
