@@ -44,6 +44,15 @@ def strong(attack, model):
     return attack(model("sturdy"), name="strong", labels="negative,positive")
 
 
+@pytest.fixture(scope="session")
+def audited(tmp_path_factory, model):
+    """An audit of a model that turns on any link."""
+    out = tmp_path_factory.mktemp("runs") / "audited"
+    options = {"families": "framing,slips", "judge": "none", "max_queries": 30}
+    wordflip.audit(toys.reviews(80), model("link_shy"), out=out, labels="bad,good", **options)
+    return out
+
+
 @pytest.fixture
 def partial(weak, tmp_path):
     """The weak run, as if killed half-way."""
@@ -71,11 +80,13 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture
 def scripted(tmp_path):
-    """Writes a run from initials: Flipped, Resisted, Misclassified, Error, Nothing to edit."""
+    """Writes a run from initials: Flipped, Resisted, Misclassified, Error, Nothing to edit,
+    and X for refused.
+    """
     statuses = dict(
         zip(
-            "FRMEN",
-            ("flipped", "resisted", "misclassified", "error", "nothing_to_edit"),
+            "FRMENX",
+            ("flipped", "resisted", "misclassified", "error", "nothing_to_edit", "refused"),
             strict=True,
         )
     )

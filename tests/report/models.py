@@ -19,6 +19,18 @@ def sturdy(texts):
     return scores
 
 
+def link_shy(texts):
+    """Sturdy, but any link makes a text negative."""
+    scores = sturdy(texts)
+    scores[[bool(re.search(r"https?:|www\.", text)) for text in texts]] = 0.99, 0.01
+    return scores
+
+
+def chatty(texts):
+    print("scoring", len(texts))
+    return toys.sentiment(texts)
+
+
 def constant(texts):
     return [[0.7, 0.3]] * len(texts)
 
@@ -84,3 +96,12 @@ class Batchy(Victim):
 
     def score(self, texts):
         return reversed_order(texts) if len(texts) > 1 else toys.sentiment(texts)
+
+
+def jittery_praise(texts):
+    return [row[::-1] for row in jittery_constant(texts)]
+
+
+def gloomy(texts):
+    """Leans to negative, so only the flips of positive texts still work."""
+    return toys.logits(texts) + np.array([5, 0])

@@ -2,13 +2,35 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from wordflip.cli.flags import Json
 from wordflip.cli.report import Folder, share
 from wordflip.core.errors import InputError
+
+
+def _shares(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=f"[{metavar}=]X", help=f"{help} Repeatable.")
+
+
+def _by_name(given: list[str] | None, flag: str) -> dict[str, float]:
+    """A bare share is for every name that has none of its own."""
+    shares: dict[str, float] = {}
+    for item in given or ():
+        name, _, number = item.rpartition("=")
+        name = name.strip() or "*"
+        if name in shares:
+            raise InputError(f"{flag} gives two limits for the same thing. Leave out '{item}'.")
+        try:
+            shares[name] = float(number)
+        except ValueError:
+            raise InputError(
+                f"Cannot read {flag} '{item}'. Give a share from 0 to 1, such as 0.05, or a name "
+                "and a share, as in NAME=0.05."
+            ) from None
+    return shares
 
 
 def check(
@@ -22,6 +44,20 @@ def check(
         typer.Option(
             metavar="X", callback=share, help="Fail if accuracy under attack is lower (0 to 1)."
         ),
+    ] = None,
+    max_class_success_rate: Annotated[
+        list[str] | None, _shares("CLASS", "Fail if a larger share of any or this class flipped.")
+    ] = None,
+    min_class_attacked_accuracy: Annotated[
+        list[str] | None, _shares("CLASS", "Fail if any or this class is less right under attack.")
+    ] = None,
+    max_chance: Annotated[
+        list[str] | None,
+        _shares("FAMILY", "Audits: fail if one random edit of any or this family flips more."),
+    ] = None,
+    max_rule_rate: Annotated[
+        list[str] | None,
+        _shares("KEY", "Audits: fail if any confirmed rule, or this one, flips more."),
     ] = None,
     baseline: Annotated[
         Path | None,
@@ -38,14 +74,11 @@ def check(
     judge by. Limits are inclusive.
 
     \b
-    Example:
+    Examples:
       wordflip check runs/today --max-success-rate 0.3 --baseline runs/released --junit gate.xml
+      wordflip check runs/today --max-class-success-rate spam=0.2
+      wordflip check runs/today --max-chance 0.05 --max-chance slips=0.02 --max-rule-rate 0.1
     """
-    if max_success_rate is None and min_attacked_accuracy is None and baseline is None:
-        raise InputError(
-            "There is nothing to check. Give --max-success-rate, --min-attacked-accuracy or "
-            "--baseline."
-        )
     from rich.console import Console
 
     from wordflip.report.decision import print_decision, to_junit
@@ -55,7 +88,18 @@ def check(
 
     run = StoredRun.load(folder)
     earlier = None if baseline is None else StoredRun.load(baseline)
-    decision = decide(run, max_success_rate, min_attacked_accuracy, earlier)
+    decision = decide(
+        run,
+        max_success_rate,
+        min_attacked_accuracy,
+        earlier,
+        max_class_success_rate=_by_name(max_class_success_rate, "--max-class-success-rate"),
+        min_class_attacked_accuracy=_by_name(
+            min_class_attacked_accuracy, "--min-class-attacked-accuracy"
+        ),
+        max_chance=_by_name(max_chance, "--max-chance"),
+        max_rule_rate=_by_name(max_rule_rate, "--max-rule-rate"),
+    )
     if junit is not None:
         save(junit, to_junit(decision), run)
     if as_json:

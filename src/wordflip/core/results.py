@@ -1,7 +1,8 @@
 """The outcome of attacking one example: a line of `results.jsonl`."""
 
 import json
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from html import escape
 from typing import Any, Literal, get_args
 
@@ -52,6 +53,13 @@ class Result:
     note: str | None = None
     refusals: tuple[Refusal, ...] = ()
     held: bool | None = None
+    columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    # These follow from the run as a whole, which fills them in when it is read. None is stored.
+    label_name: str | None = field(default=None, compare=False)
+    answer_before: str | None = field(default=None, compare=False)
+    answer_after: str | None = field(default=None, compare=False)
+    strict: bool = field(default=False, compare=False, repr=False)
+    """Whether the run had a judge or everyday limits."""
 
     @property
     def flipped(self) -> bool:
@@ -67,6 +75,11 @@ class Result:
         """Attacked, yet no evidence either way: no edit was tried, or every flip was refused."""
         idle = not self.flipped and (self.queries <= 1 or not self.edit_tried)
         return self.attacked and (idle or self.status == "refused")
+
+    @property
+    def inconclusive(self) -> bool:
+        """Never counted as holding. A plain attack does count a text with no edit to try."""
+        return self.untested if self.strict else self.status == "refused"
 
     @property
     def words_changed(self) -> int:
@@ -88,7 +101,8 @@ class Result:
             done = end
         facts = [f"<b>{self.status.replace('_', ' ')}</b>", f"queries: {self.queries}"]
         if self.flipped:
-            facts.insert(1, f"class {self.predicted_before} → {self.predicted_after}")
+            before = self.answer_before or f"class {self.predicted_before}"
+            facts.insert(1, escape(f"{before} → {self.answer_after or self.predicted_after}"))
         facts += [escape(self.note)] if self.note else []
         texts = [marked + escape(self.text[done:])]
         if self.pair is not None:
@@ -101,11 +115,11 @@ class Result:
         record = {name: getattr(self, name) for name in _FIELDS}
         record["edits"] = [edit_record(edit) for edit in self.edits]
         record["refusals"] = [
-            {field.name: getattr(refusal, field.name) for field in fields(refusal)}
+            {spec.name: getattr(refusal, spec.name) for spec in fields(refusal)}
             | {"edits": [edit_record(edit) for edit in refusal.edits]}
             for refusal in self.refusals
         ]
-        return {k: v for k, v in record.items() if k not in _OPTIONAL or v not in (None, [])}
+        return {k: v for k, v in record.items() if k not in _OPTIONAL or v not in (None, [], {})}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
@@ -118,6 +132,6 @@ def edit_record(edit: Edit) -> dict[str, Any]:
     return record | ({"size": edit.size} if edit.size > 1 else {})
 
 
-_FIELDS = tuple(field.name for field in fields(Result))
-_OPTIONAL = ("refusals", "held")
+_FIELDS = tuple(spec.name for spec in fields(Result) if spec.compare)
+_OPTIONAL = ("refusals", "held", "columns")
 """Left out of a record that has no use for them."""

@@ -1,7 +1,7 @@
 """The gate's decision: for the terminal, as JSON, and as JUnit XML for a CI system."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 from xml.etree import ElementTree
 
@@ -12,7 +12,7 @@ from wordflip.report.terminal import inert, plain, print_note, print_notes
 _TAGS = {"failed": "failure", "invalid": "error"}
 _STYLES = {"passed": "bold green", "failed": "bold red", "invalid": "bold red"}
 _CONCLUSIONS = {
-    "passed": "The gate passed. Finding no more flips is not proof that there are none.",
+    "passed": "The gate passed{}. Finding no more flips is not proof that there are none.",
     "failed": "The gate failed.",
     "invalid": "The gate did not pass: there is no sound evidence to judge by.",
 }
@@ -27,10 +27,25 @@ class Check(NamedTuple):
     message: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Decision:
+    """True only if it passed, so that a test can assert it. As text, it gives the reasons."""
+
     checks: Sequence[Check]
     warnings: Sequence[str]
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    """A replay's counts."""
+
+    def __bool__(self) -> bool:
+        return self.outcome == "passed"
+
+    def __repr__(self) -> str:
+        reasons = [check.message for check in self.checks if check.outcome == self.outcome]
+        return f"<Decision {self.outcome}: {inert(' '.join(reasons))}>"
+
+    def __str__(self) -> str:
+        lines = [f"{outcome.capitalize()}: {message}" for _, outcome, message in self.checks]
+        return "\n".join(map(inert, [*lines, *(f"Warning: {note}" for note in self.warnings)]))
 
     @property
     def outcome(self) -> Decided:
@@ -41,15 +56,19 @@ class Decision:
         return EXIT_CODES[self.outcome]
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         checks = [check._asdict() for check in self.checks]
-        return {"outcome": self.outcome, "checks": checks, "warnings": list(self.warnings)}
+        decided = {"outcome": self.outcome, "checks": checks, "warnings": list(self.warnings)}
+        return {**self.figures, **decided}
 
 
 def print_decision(console: Console, decision: Decision) -> None:
     for _, outcome, message in decision.checks:
         print_note(console, outcome.capitalize(), message, _STYLES[outcome])
     print_notes(console, "", [], decision.warnings)
-    console.print(plain(_CONCLUSIONS[decision.outcome], _STYLES[decision.outcome]))
+    count = len(decision.warnings)
+    warned = f", with {count} warning{'s' * (count > 1)}" if count else ""
+    console.print(plain(_CONCLUSIONS[decision.outcome].format(warned), _STYLES[decision.outcome]))
 
 
 def to_junit(decision: Decision) -> bytes:

@@ -1,7 +1,8 @@
 """95% intervals for shares, means and paired differences.
 
-They say how far a figure could move on other examples of the same kind. scipy is imported on
-first use, because that takes most of a second.
+They say how far a figure could move on other examples of the same kind. Where the values are not
+independent, `size` is the number that they are worth. scipy is imported on first use, because that
+takes most of a second.
 """
 
 import math
@@ -30,11 +31,15 @@ class Estimate(NamedTuple):
 
 
 def count_interval(hits: int, total: int, level: float = LEVEL) -> Estimate:
-    """Wilson's score interval for `hits / total`, which keeps a width at 0% and at 100%."""
-    from scipy.stats import binomtest
+    return Estimate(hits / total, *_wilson(hits / total, total, level), total)
 
-    low, high = binomtest(hits, total).proportion_ci(level, method="wilson")
-    return Estimate(hits / total, float(low), float(high), total)
+
+def _wilson(share: float, size: float, level: float = LEVEL) -> tuple[float, float]:
+    """The score interval, which keeps a width at 0% and at 100%. scipy's needs a whole `size`."""
+    pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / size
+    middle, reach = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
+    low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
+    return low if share > 0 else 0.0, high if share < 1 else 1.0
 
 
 def chance_of_as_many(hits: int, total: int, rate: float) -> float:
@@ -44,25 +49,35 @@ def chance_of_as_many(hits: int, total: int, rate: float) -> float:
     return float(bdtrc(hits - 1, total, rate)) if hits else 1.0
 
 
-def share_interval(outcomes: Iterable[float]) -> Estimate | None:
+def share_interval(outcomes: Iterable[float], size: float | None = None) -> Estimate | None:
     """The share of outcomes that are true. None for no outcomes."""
     known = list(outcomes)
-    return count_interval(int(sum(known)), len(known)) if known else None
+    if not known:
+        return None
+    share = sum(known) / len(known)
+    return Estimate(share, *_wilson(share, size or len(known)), len(known))
 
 
-def mean_interval(values: Iterable[float | None], least: float = -math.inf) -> Estimate | None:
+def mean_interval(
+    values: Iterable[float | None], least: float = -math.inf, size: float | None = None
+) -> Estimate | None:
     """Student's t interval over the values that exist, cut off at `least`."""
     from scipy.special import stdtrit
 
     known = [float(value) for value in values if value is not None]
-    if len(known) < 2:
-        return Estimate(known[0], None, None, 1) if known else None
+    if not known:
+        return None
     middle, n = fmean(known), len(known)
-    reach = float(stdtrit(n - 1, (1 + LEVEL) / 2)) * stdev(known) / math.sqrt(n)
+    if (size := size or n) < 2:
+        return Estimate(middle, None, None, n)
+    spread = stdev(known) * math.sqrt((n - 1) / n / (size - 1))
+    reach = float(stdtrit(size - 1, (1 + LEVEL) / 2)) * spread
     return Estimate(middle, max(middle - reach, least), middle + reach, n)
 
 
-def paired_share_interval(before: Sequence[float], after: Sequence[float]) -> Estimate | None:
+def paired_share_interval(
+    before: Sequence[float], after: Sequence[float], size: float | None = None
+) -> Estimate | None:
     """The share of `after` less that of `before`, on the same examples.
 
     Tango's score interval (Statistics in Medicine 17, 1998), which scipy lacks. It leaves out
@@ -74,11 +89,12 @@ def paired_share_interval(before: Sequence[float], after: Sequence[float]) -> Es
     n = len(pairs)
     gained = sum(bool(b and not a) for a, b in pairs)
     lost = sum(bool(a and not b) for a, b in pairs)
-    high, low = _upper_bound(gained, lost, n), -_upper_bound(lost, gained, n)
+    up, down, size = (count * ((size or n) / n) for count in (gained, lost, n))
+    high, low = _upper_bound(up, down, size), -_upper_bound(down, up, size)
     return Estimate((gained - lost) / n, low, high, n)
 
 
-def _upper_bound(gained: int, lost: int, n: int) -> float:
+def _upper_bound(gained: float, lost: float, n: float) -> float:
     from scipy.optimize import brentq
 
     def slack(difference: float) -> float:

@@ -7,6 +7,7 @@ from typing import Literal
 from wordflip.core.results import Result
 from wordflip.report import intervals
 from wordflip.report.intervals import Estimate
+from wordflip.store.repeats import effective_size
 from wordflip.store.summary import METRICS
 
 
@@ -25,17 +26,21 @@ class Measure:
     def values(self, results: Sequence[Result]) -> list[float]:
         return [value for value in map(self.of, results) if value is not None]
 
+    def counting(self, results: Sequence[Result]) -> list[Result]:
+        return [result for result in results if self.of(result) is not None]
+
     def estimate(self, results: Sequence[Result]) -> Estimate | None:
+        values, size = self.values(results), effective_size(self.counting(results))
         if self.kind == "share":
-            return intervals.share_interval(self.values(results))
-        return intervals.mean_interval(self.values(results), least=-(self.kind == "score"))
+            return intervals.share_interval(values, size)
+        return intervals.mean_interval(values, -(self.kind == "score"), size)
 
     def difference(self, before: Sequence[Result], after: Sequence[Result]) -> Estimate | None:
         """Both hold the same examples in the same order, and every one counts."""
-        old, new = self.values(before), self.values(after)
+        old, new, size = self.values(before), self.values(after), effective_size(before)
         if self.kind == "share":
-            return intervals.paired_share_interval(old, new)
-        return intervals.mean_interval(b - a for a, b in zip(old, new, strict=True))
+            return intervals.paired_share_interval(old, new, size)
+        return intervals.mean_interval((b - a for a, b in zip(old, new, strict=True)), size=size)
 
     def show(self, value: float | None) -> str:
         if value is None:

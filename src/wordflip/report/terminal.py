@@ -1,6 +1,7 @@
 """A run in the terminal. Users' text is never read as markup or as control codes."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -10,10 +11,13 @@ from rich.text import Text
 from wordflip.core.results import Result
 from wordflip.core.text import Edits
 from wordflip.report.attacks import describe_attack
+from wordflip.report.measures import SUCCESS
 from wordflip.store.run import StoredRun
+from wordflip.store.summary import by_class
 
 CONTEXT = 90
 """Characters shown on each side of an edit."""
+MOST_CLASSES = 10
 
 # Control codes, direction overrides, lone surrogates, and the two that XML forbids besides.
 _UNSAFE = re.compile(
@@ -42,7 +46,8 @@ def print_run(console: Console, run: StoredRun, examples: int = 3) -> None:
     flips = sorted((r for r in run.results if r.flipped), key=lambda r: (len(r.edits), r.id))
     for result in flips[:examples]:
         _print_example(console, run, result)
-    console.print(_summary_table(run))
+    _print_rows(console, _summary_rows(run))
+    _print_classes(console, run)
 
 
 def print_verdict(console: Console, run: StoredRun) -> None:
@@ -62,11 +67,21 @@ def print_note(console: Console, title: str, note: str, style: str) -> None:
     console.print(Text.assemble((f"{title}: ", style), inert(note)), soft_wrap=True)
 
 
-def _summary_table(run: StoredRun) -> Table:
+def _print_rows(console: Console, rows: dict[str, str]) -> None:
+    """Lines break at spaces only, so that a long name or path can be copied whole."""
+    margin = max(map(len, rows)) + 2
+    wrapper = textwrap.TextWrapper(
+        max(20, console.width - margin), break_long_words=False, break_on_hyphens=False
+    )
+    for name, value in rows.items():
+        style = "bold" if name == "Success rate" else ""
+        for at, line in enumerate(wrapper.wrap(inert(value))):
+            title = ("" if at else name).ljust(margin)
+            console.print(Text.assemble((title, "dim"), (line, style)), soft_wrap=True)
+
+
+def _summary_rows(run: StoredRun) -> dict[str, str]:
     s = run.summary
-    table = Table(show_header=False, box=None, padding=(0, 2, 0, 0))
-    table.add_column(style="dim")
-    table.add_column(overflow="fold")
     unflipped = ("resisted", "out_of_budget", "nothing_to_edit", "refused")
     outcomes = [f"{s[key]} {key.replace('_', ' ')}" for key in unflipped if s[key]]
     counted = (("attacked", s["attacked"]), ("skipped", s["skipped"]), ("errors", s["errors"]))
@@ -76,6 +91,9 @@ def _summary_table(run: StoredRun) -> Table:
         "Attack": describe_attack(run),
         "Examples": f"{s['examples']}: " + ", ".join(f"{n} {name}" for name, n in counted),
         "Outcomes": ", ".join([f"{s['flipped']} flipped", *outcomes]),
+        "Untested": f"{s['untested']}: no edit was tried, or every flip was refused"
+        if s["untested"]
+        else "-",
         "Success rate": percent(s["success_rate"]),
         "Original accuracy": percent(s["original_accuracy"]),
         "Accuracy under attack": percent(s["attacked_accuracy"]),
@@ -90,10 +108,45 @@ def _summary_table(run: StoredRun) -> Table:
         rows["Texts sent"] += (
             f" ({s['queries_for_chance']:,} for chance, {s['queries_for_findings']:,} for findings)"
         )
-    for name, value in rows.items():
-        if value != "-" or name == "Success rate":
-            table.add_row(name, plain(value, "bold" if name == "Success rate" else ""))
-    return table
+    if s["distinct_texts"] < s["attacked"]:
+        rows["Examples"] += f"; {s['distinct_texts']} distinct texts attacked"
+    return {name: value for name, value in rows.items() if value != "-" or name == "Success rate"}
+
+
+def _print_classes(console: Console, run: StoredRun) -> None:
+    """Weakest first, by the interval's lower end: one flip of one text says little."""
+    groups = by_class(run.results)
+    if len(groups) < 2:
+        return
+
+    def weakness(label: int) -> tuple[float, int]:
+        estimate = SUCCESS.estimate([result for result in groups[label] if not result.untested])
+        return (estimate.low or 0, -estimate.n) if estimate else (-1, 0)
+
+    table = Table(box=None, padding=(0, 2, 0, 0), header_style="dim")
+    labelled = run.summary["original_accuracy"] is not None
+    table.add_column("Class" if labelled else "Answer", overflow="fold")
+    accuracies = {"original_accuracy": "Accuracy", "attacked_accuracy": "Under attack"}
+    accuracies = accuracies if labelled else {}
+    for title in ("Flipped", "Success rate", *accuracies.values()):
+        table.add_column(title, justify="right", no_wrap=True)
+    names = [run.class_name(label) for label in sorted(groups, key=weakness, reverse=True)]
+    classes = run.summary["classes"]
+    idle = [name for name in names if classes[name]["attacked"] == classes[name]["untested"]]
+    for name in names[:MOST_CLASSES]:
+        figures = classes[name]
+        table.add_row(
+            plain(name),
+            f"{figures['flipped']:,} of {figures['attacked']:,}",
+            "not tested" if name in idle else percent(figures["success_rate"]),
+            *(percent(figures[key]) for key in accuracies),
+        )
+    console.print()
+    console.print(table)
+    if len(names) > MOST_CLASSES:
+        note = f"The {MOST_CLASSES} weakest of {len(names)} classes"
+        note += f", of which {len(idle)} not tested" if idle else ""
+        console.print(plain(f"{note}. --json and the page have them all.", "dim"))
 
 
 def _print_example(console: Console, run: StoredRun, result: Result) -> None:

@@ -90,7 +90,9 @@ class Job:
                 versions[library] = version(library)
         return Manifest(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
-            data=DataInfo(name=self.data.name, hash=self.data.digest()),
+            data=DataInfo(
+                name=self.data.name, hash=self.data.digest(), class_names=self.data.class_names
+            ),
             model=ModelInfo.model_validate(victim, from_attributes=True),
             settings=settings,
             files=self.part_digests(),

@@ -18,7 +18,7 @@ LOCK = ".lock"
 ORIGINALS = "originals.jsonl"
 LESSONS = "lessons.jsonl"
 CACHE = "cache.sqlite"
-_OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, CHECKS, FINDINGS, PAGE)
+OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, CHECKS, FINDINGS, PAGE)
 
 
 class RunFolder:
@@ -26,7 +26,7 @@ class RunFolder:
         self.path = path
         self._stack = stack
         if fresh and (path / MANIFEST).exists():
-            self.remove(*_OF_A_RUN)
+            self.remove(*OF_A_RUN)
             wanted.save(path)
         self.manifest = self._reconcile(wanted) if (path / MANIFEST).exists() else wanted
         self.manifest.texts_sent = read_texts_sent(path, self.manifest.texts_sent)
@@ -64,7 +64,7 @@ class RunFolder:
                 "replace it."
             )
         # No edit was tried, as after a wrong label map, so the corrected command may start over.
-        self.remove(*(name for name in _OF_A_RUN if name != CACHE))
+        self.remove(*(name for name in OF_A_RUN if name != CACHE))
         return wanted
 
 

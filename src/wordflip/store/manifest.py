@@ -17,6 +17,8 @@ MANIFEST = "manifest.json"
 class DataInfo(BaseModel):
     name: str
     hash: str
+    class_names: tuple[str, ...] | None = None
+    """What its whole-number labels stand for, where the source says."""
 
 
 class ModelInfo(BaseModel):

@@ -1,18 +1,20 @@
 """A run as read from its folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from wordflip.core.names import OTHER, fold
 from wordflip.core.results import Result
 from wordflip.data.labels import class_index
+from wordflip.store.class_names import class_names
 from wordflip.store.findings import Findings
 from wordflip.store.journal import read_results, read_texts_sent
 from wordflip.store.manifest import Manifest
-from wordflip.store.summary import summarize, summarize_families
+from wordflip.store.summary import by_class, mean, summarize, summarize_class, summarize_families
 from wordflip.store.verdict import Verdict, assess
 
 _AUDIT_COUNTS = {"queries_for_chance", "queries_for_findings"}
@@ -34,7 +36,21 @@ class StoredRun:
         path = Path(folder)
         manifest = Manifest.load(path)
         manifest.texts_sent = read_texts_sent(path, manifest.texts_sent)
-        return cls(path, manifest, read_results(path), Findings.load(path))
+        run = cls(path, manifest, read_results(path), Findings.load(path))
+        return replace(run, results=list(map(run._in_context, run.results)))
+
+    def _in_context(self, result: Result) -> Result:
+        def name(index: int | None) -> str | None:
+            return None if index is None else self.class_name(index)
+
+        settings = self.manifest.settings
+        return replace(
+            result,
+            label_name=name(result.label) if result.labelled else None,
+            answer_before=name(result.predicted_before),
+            answer_after=name(result.predicted_after),
+            strict=settings.get("judge", "none") != "none" or bool(settings.get("everyday_limits")),
+        )
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -62,13 +78,20 @@ class StoredRun:
         """The figures that `--json` prints. docs/run-folder.md defines each."""
         verdict = self.verdict
         figures = summarize(self.results)
+        groups = by_class(self.results).items()
+        classes = {self.class_name(label): summarize_class(group) for label, group in groups}
         if len(self.results) < len(self.manifest.planned_ids):
             # The skipped finish first, so accuracy over the records so far would mislead.
-            accuracy, rate = self.manifest.original_accuracy, figures["success_rate"]
+            accuracy = self.manifest.original_accuracy
+            rate = mean(r.flipped or r.inconclusive for r in self.results if r.attacked)
             figures["original_accuracy"] = accuracy
-            known = accuracy is not None and rate is not None
-            figures["attacked_accuracy"] = accuracy * (1 - rate) if known else None
+            figures["attacked_accuracy"] = None
+            if accuracy is not None and rate is not None:
+                figures["attacked_accuracy"] = accuracy * (1 - rate)
+            for each in classes.values():
+                each["original_accuracy"] = each["attacked_accuracy"] = None
         return figures | {
+            "classes": classes,
             "families": summarize_families(self.results, self.findings),
             **(self.findings.model_dump(include=_AUDIT_COUNTS) if self.findings else {}),
             "texts_sent": self.manifest.texts_sent,
@@ -79,14 +102,37 @@ class StoredRun:
             "warnings": list(verdict.warnings),
         }
 
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        """The model's classes. Where it only numbers them, they have the data's names."""
+        return class_names(self.manifest, self.results)
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        """Each value that a result's `label` can have, with its name."""
+        count = len(self.class_names) if self.manifest.settings.get("goal_label") is None else 2
+        return {at: name for at in range(count) if (name := self.class_name(at)) != OTHER}
+
+    @cached_property
+    def target(self) -> int | None:
+        target = self.manifest.settings.get("target")
+        return None if target is None or not self.class_names else self.class_index(target)
+
+    def class_called(self, name: str) -> int:
+        """The `label` that a user means by a name that the reports show, or by a number."""
+        for form in (str, fold):
+            for index, shown in self.labels.items():
+                if form(shown) == form(name):
+                    return index
+        return class_index(name, list(self.labels.values()), "The class to limit")
+
     def class_name(self, index: int | None) -> str:
         """The name of a result's `label`, `predicted_before` or `predicted_after`."""
         if index is None:
             return "?"
         if (label := self.manifest.settings.get("goal_label")) is not None:
             return str(label) if index else f"not {label}"
-        classes = self.manifest.model.classes
-        return classes[index] if index < len(classes) else str(index)
+        return self.class_names[index] if index < len(self.class_names) else str(index)
 
     def score(self, scores: Sequence[float] | None, index: int | None) -> float | None:
         """The probability that a result's scores give a class. None for a labels-only model."""

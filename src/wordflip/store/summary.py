@@ -1,12 +1,13 @@
 """Every metric, defined once for one example, and the summary that `--json` prints."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
 from wordflip.core.results import STATUSES, Result
 from wordflip.store.findings import Findings
+from wordflip.store.repeats import distinct
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -27,7 +28,7 @@ def graded(results: Iterable[Result]) -> list[Result]:
 
 METRICS: dict[str, Callable[[Result], float | None]] = {
     "original_accuracy": _right_before,
-    "attacked_accuracy": lambda r: _right_before(r) and not r.flipped,
+    "attacked_accuracy": lambda r: _right_before(r) and not (r.flipped or r.inconclusive),
     "success_rate": lambda r: r.flipped if r.attacked else None,
     "queries_per_success": lambda r: r.queries if r.flipped else None,
     "queries_per_failure": lambda r: r.queries if r.attacked and not r.flipped else None,
@@ -37,6 +38,16 @@ METRICS: dict[str, Callable[[Result], float | None]] = {
     "flips_held": lambda r: r.held,
 }
 """An example's value, or None where it does not count. A run's figure is the mean."""
+
+_OF_A_CLASS: tuple[str, ...] = (
+    "examples",
+    "skipped",
+    "attacked",
+    "flipped",
+    "untested",
+    "distinct_texts",
+)
+_OF_A_CLASS += ("success_rate", "original_accuracy", "attacked_accuracy")
 
 
 def summarize(results: Sequence[Result]) -> dict[str, Any]:
@@ -48,8 +59,27 @@ def summarize(results: Sequence[Result]) -> dict[str, Any]:
         "attacked": sum(result.attacked for result in results),
         **{status: counts[status] for status in STATUSES if status != "error"},
         "errors": counts["error"],
+        "untested": sum(result.untested for result in results),
+        "distinct_texts": len(distinct(result for result in results if result.attacked)),
         **{name: mean(map(of, results)) for name, of in METRICS.items()},
     }
+
+
+def by_class(results: Iterable[Result]) -> dict[int, list[Result]]:
+    """By true class; without labels, by the model's own answer."""
+    groups = defaultdict(list)
+    for result in results:
+        if result.label is not None:
+            groups[result.label].append(result)
+    return dict(sorted(groups.items()))
+
+
+def summarize_class(results: Sequence[Result]) -> dict[str, Any]:
+    """A class that was never put to the test, as a target's is not, has held under no attack."""
+    figures = summarize(results)
+    if figures["attacked"] == figures["untested"] and figures["attacked_accuracy"]:
+        figures["attacked_accuracy"] = None
+    return {key: figures[key] for key in _OF_A_CLASS}
 
 
 def summarize_families(

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from wordflip.core.results import Result
 from wordflip.store.manifest import Manifest
+from wordflip.store.repeats import distinct
 
 ENOUGH_ROWS = 20
 """Below this, low accuracy may be bad luck."""
 MOST_ERRORS = 0.05
 MOST_UNTESTED = 0.25
+MOST_REPEATS, FEWEST_REPEATS = 0.1, 5
+"""The share and the number of repeated rows from which they are warned of."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,12 @@ def assess(manifest: Manifest, results: Sequence[Result]) -> Verdict:
         warnings.append(
             f"{cut} of the texts run past the {manifest.model.max_length} tokens that the model "
             "reads. No query was spent on the words beyond."
+        )
+    texts = len(distinct(attacked))
+    if len(attacked) - texts >= max(FEWEST_REPEATS, MOST_REPEATS * len(attacked)):
+        warnings.append(
+            f"Many texts are repeats: the {len(attacked):,} attacked examples hold {texts:,} "
+            "distinct texts. The figures count every row, but a repeat does not narrow an interval."
         )
 
     incomplete = None

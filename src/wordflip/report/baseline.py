@@ -1,0 +1,100 @@
+"""Holds a run against an earlier one, on the texts that they share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from wordflip.core.results import Result
+from wordflip.report.attacks import differences, no_weaker
+from wordflip.report.comparison import Comparison
+from wordflip.report.decision import Check
+from wordflip.report.limits import FEWEST_TEXTS, listed
+from wordflip.report.measures import ATTACKED_ACCURACY, ORIGINAL_ACCURACY, SUCCESS, Measure
+from wordflip.store.repeats import distinct
+from wordflip.store.run import StoredRun
+from wordflip.store.summary import graded
+
+LEAST_SHARED = 0.5
+"""Of the smaller run's examples."""
+SATURATED = 0.95
+
+
+def check_baseline(run: StoredRun, baseline: StoredRun, warnings: list[str]) -> list[Check]:
+    """Accuracy is checked too: a model that gets hard examples wrong has fewer left to flip."""
+    # Repeats of one text would drown a regression in the others, or make one out of nothing.
+    comparison = Comparison([replace(r, results=distinct(r.results)) for r in (baseline, run)])
+    checks = []
+    for measure, worse in ((SUCCESS, 1), (ORIGINAL_ACCURACY, -1), (ATTACKED_ACCURACY, -1)):
+        before, after = _evidence(comparison, measure)
+        if (change := measure.difference(before, after)) is None:
+            continue
+        old, new = fmean(measure.values(before)), fmean(measure.values(after))
+        regressed = change.direction == worse
+        message = (
+            f"{measure.title} went from {old:.1%} to {new:.1%} on {len(before):,} shared "
+            f"examples: {measure.show_difference(change)}, "
+            f"{'a' if regressed else 'no'} significant regression."
+        )
+        checks.append(
+            Check(f"baseline_{measure.key}", "failed" if regressed else "passed", message)
+        )
+        if measure is SUCCESS and not regressed and (weaker := _weaker_classes(run, before, after)):
+            warnings.append(
+                f"The success rate shows no regression in total, but does for: {listed(weaker)}."
+            )
+        if measure is SUCCESS and old >= SATURATED:
+            warnings.append(
+                f"The attack already flipped {old:.0%} in the baseline, which leaves little room "
+                "to show a regression. Limit both attacks with --max-edits or --max-queries."
+            )
+    then, now = (each.manifest.versions.get("wordflip") for each in comparison.runs)
+    if then != now:
+        warnings.append(f"The baseline was made by wordflip {then}, and the run by {now}.")
+    changed = differences(baseline, run)
+    harmless = {name: changed.pop(name) for name in [*changed] if no_weaker(name, baseline, run)}
+    warnings += [f"The attack differs from the baseline's: {note}." for note in harmless.values()]
+    doubts = list(_mismatches(comparison, list(changed.values())))
+    if any(check.outcome == "failed" for check in checks):  # a doubt is no reason to excuse it
+        warnings += doubts
+    elif doubts:
+        return [Check("baseline_match", "invalid", " ".join(doubts))]
+    return checks
+
+
+def _evidence(comparison: Comparison, measure: Measure) -> tuple[list[Result], list[Result]]:
+    """A flip that has become a refusal is no improvement, so such pairs are left out."""
+    pairs = [
+        (old, new)
+        for old, new in zip(*comparison.counting(measure), strict=True)
+        if measure is ORIGINAL_ACCURACY or not (old.inconclusive or new.inconclusive)
+    ]
+    return [old for old, _ in pairs], [new for _, new in pairs]
+
+
+def _weaker_classes(run: StoredRun, before: Sequence[Result], after: Sequence[Result]) -> list[str]:
+    weaker = []
+    for label, name in run.labels.items():
+        rows = [at for at, result in enumerate(after) if result.label == label]
+        change = SUCCESS.difference([before[at] for at in rows], [after[at] for at in rows])
+        if change is not None and change.direction > 0:
+            weaker.append(f"{name}, by {SUCCESS.show_difference(change)}")
+    return weaker
+
+
+def _mismatches(comparison: Comparison, changed: Sequence[str]) -> Iterator[str]:
+    """Why the absence of a regression would mean nothing."""
+    baseline, run = comparison.runs
+    smaller, shared = min(len(baseline.results), len(run.results)), len(comparison.shared)
+    attacked = len(_evidence(comparison, SUCCESS)[0])
+    if shared < LEAST_SHARED * smaller or attacked < FEWEST_TEXTS:
+        yield (
+            f"The run and the baseline share too few examples: {shared:,} of {smaller:,}, with "
+            f"{attacked:,} attacked in both. Attack the same rows of the same data."
+        )
+    if bool(graded(baseline.results)) != bool(graded(run.results)):
+        yield "Only one of the run and the baseline has labels. Attack the same labelled data."
+    if changed:
+        yield (
+            f"The attack may be weaker than the baseline's: {'; '.join(changed)}. "
+            "Attack both models with the same settings."
+        )

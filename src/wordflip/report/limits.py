@@ -1,0 +1,193 @@
+"""Holds a run's figures against fixed limits: in total, for each class, family and rule."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+from wordflip.core.errors import InputError
+from wordflip.core.results import Result
+from wordflip.report.decision import Check, Decided
+from wordflip.report.intervals import Estimate
+from wordflip.report.measures import ATTACKED_ACCURACY, SUCCESS, Measure
+from wordflip.store.repeats import distinct
+from wordflip.store.run import StoredRun
+from wordflip.store.summary import by_class
+
+FEWEST_TEXTS = 10
+"""With no flip in fewer, the true rate could still be 30%."""
+EVERY = "*"
+"""Stands for each class, family or rule that has no limit of its own."""
+MOST_LISTED = 5
+
+
+class Limit(NamedTuple):
+    share: float
+    worse: int = 1
+    """1 if a higher figure is worse, and -1 if a lower one is."""
+
+    def broken_by(self, value: float | None) -> bool:
+        return value is not None and self.worse * value > self.worse * self.share
+
+    def best(self, estimate: Estimate) -> float:
+        """The end of the interval that speaks most for the model."""
+        return (estimate.low if self.worse > 0 else estimate.high) or 0
+
+    def check(self, name: str, title: str, estimate: Estimate, warnings: list[str]) -> Check:
+        within = not self.broken_by(estimate.value)
+        worst = estimate.high if self.worse > 0 else estimate.low
+        if within and self.broken_by(worst):
+            warnings.append(
+                f"{title} is within its limit, but its interval reaches {worst:.1%}. "
+                "Other examples might fail; more of them would settle it."
+            )
+        side = "within" if within else "above" if self.worse > 0 else "below"
+        message = (
+            f"{title} is {estimate.value:.1%} (95% interval {SUCCESS.show_bounds(estimate)}), "
+            f"{side} the limit of {100 * self.share:g}%."
+        )
+        return Check(name, "passed" if within else "failed", message)
+
+
+def as_share(value: Any, option: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(
+            f"{option} takes a share from 0 to 1, such as 0.25 for 25%, not {value!r}."
+        )
+    return float(value)
+
+
+def as_shares(value: Any, option: str) -> dict[str, float]:
+    """From nothing, one share for all, or a share for each name."""
+    named = value if isinstance(value, Mapping) else {} if value is None else {EVERY: value}
+    return {str(name).strip(): as_share(share, option) for name, share in named.items()}
+
+
+def listed(items: Sequence[str], most: int = MOST_LISTED) -> str:
+    more = f", and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def briefly(name: str, checks: Mapping[str, Check]) -> list[Check]:
+    """Many checks with one outcome, as of 77 classes, become one. They come worst first."""
+    outcomes: dict[Decided, dict[str, Check]] = {}
+    for subject, check in checks.items():
+        outcomes.setdefault(check.outcome, {})[subject] = check
+    brief = []
+    for outcome, group in outcomes.items():
+        first, *others = group
+        if len(group) <= 2 * MOST_LISTED:
+            brief += group.values()
+        else:
+            message = f"{group[first].message} Likewise: {listed(others, 2 * MOST_LISTED)}."
+            brief.append(Check(f"{name}[{len(group)} {outcome}]", outcome, message))
+    return brief
+
+
+def evidence(measure: Measure, results: Sequence[Result]) -> list[Result]:
+    """Left in a success rate, a text that shows nothing would count as one that resisted."""
+    counting = measure.counting(results)
+    return [r for r in counting if not r.inconclusive] if measure is SUCCESS else counting
+
+
+def check_total(run: StoredRun, measure: Measure, limit: Limit, warnings: list[str]) -> Check:
+    results = evidence(measure, run.results)
+    if (estimate := measure.estimate(results)) is None:
+        return _no_labels(measure.key)
+    title = measure.title
+    if apart := len(measure.counting(run.results)) - len(results):
+        title += f" without the {apart:,} untested"
+    check = limit.check(measure.key, title, estimate, warnings)
+    if check.outcome == "passed":
+        warnings += hidden_classes(run, measure, limit, results)
+        once = measure.estimate(distinct(results))
+        if once is not None and limit.broken_by(once.value):
+            warnings.append(
+                f"{measure.title} passes only through repeated texts. With each counted once it "
+                f"is {once.value:.1%}."
+            )
+        tested = measure.estimate([result for result in results if not result.untested])
+        if tested is not None and limit.broken_by(tested.value):
+            warnings.append(
+                f"{measure.title} passes only through texts in which no edit was tried. Without "
+                f"them it is {tested.value:.1%}. An audit, or --judge rules, fails on that."
+            )
+    return check
+
+
+def check_off_target(run: StoredRun, limit: Limit, warnings: list[str]) -> list[Check]:
+    """The target's own texts are never attacked, so they must not carry the others past a limit."""
+    others = [result for result in run.results if result.label != run.target]
+    if run.target is None or len(others) == len(run.results):
+        return []
+    if (estimate := ATTACKED_ACCURACY.estimate(others)) is None:
+        return []
+    title = f"{ATTACKED_ACCURACY.title} without the target, {run.class_name(run.target)},"
+    return [limit.check(f"{ATTACKED_ACCURACY.key}_off_target", title, estimate, warnings)]
+
+
+def hidden_classes(
+    run: StoredRun, measure: Measure, limit: Limit, results: Sequence[Result]
+) -> list[str]:
+    """A warning, if a class breaks the limit that the total meets."""
+    failing = [
+        f"{run.class_name(label)} at {estimate.value:.1%} of {estimate.n:,}"
+        for label, estimate in _worst_first(measure, limit, by_class(results)).items()
+        if limit.broken_by(estimate.value)
+    ]
+    if not failing:
+        return []
+    which = "a class that fails" if len(failing) == 1 else f"{len(failing)} classes that fail"
+    note = f"{measure.title} passes in total, but hides {which} the same limit: {listed(failing)}."
+    flag = "--max-class-success-rate" if measure is SUCCESS else "--min-class-attacked-accuracy"
+    return [f"{note} To limit every class, give {flag} {limit.share:g}."]
+
+
+def check_classes(
+    run: StoredRun, measure: Measure, shares: Mapping[str, float], worse: int, warnings: list[str]
+) -> list[Check]:
+    groups = by_class(run.results)
+    if not measure.counting(run.results):
+        return [_no_labels(f"class_{measure.key}")]
+
+    def check(label: int, share: float, notes: list[str]) -> Check:
+        name, limit = run.class_name(label), Limit(share, worse)
+        key, results = f"{measure.key}[{name}]", groups.get(label, [])
+        estimate = measure.estimate(evidence(measure, results))
+        tested = len(distinct(r for r in results if r.attacked and not r.untested))
+        # A few texts can show that a class is weak, but never that it is sound.
+        if estimate and (tested >= FEWEST_TEXTS or limit.broken_by(limit.best(estimate))):
+            return limit.check(key, f"{measure.title} for {name}", estimate, notes)
+        if label == run.target:
+            return Check(key, "invalid", f"{name} is the run's target, so it was not attacked.")
+        message = (
+            f"Too few texts of {name} were tested to judge by: {tested}, and the gate needs "
+            f"{FEWEST_TEXTS}. Attack more of them."
+        )
+        return Check(key, "invalid", message)
+
+    own = {run.class_called(name): share for name, share in shares.items() if name != EVERY}
+    checks = [check(label, share, warnings) for label, share in own.items()]
+    if EVERY in shares:
+        notes: list[str] = []
+        order = dict.fromkeys([*_worst_first(measure, Limit(0, worse), groups), *groups])
+        others = [label for label in order if label not in own and label != run.target]
+        each = {run.class_name(label): check(label, shares[EVERY], notes) for label in others}
+        checks += briefly(measure.key, each)
+        warnings += notes[:MOST_LISTED]
+        absent = [name for at, name in run.labels.items() if at not in groups and at != run.target]
+        if absent:
+            warnings.append(f"The run has no text of these classes to check: {listed(absent)}.")
+    return checks
+
+
+def _worst_first(
+    measure: Measure, limit: Limit, groups: Mapping[int, Sequence[Result]]
+) -> dict[int, Estimate]:
+    """By the kinder end of the interval, so that one flip of one text does not come first."""
+    found = {at: e for at, g in groups.items() if (e := measure.estimate(evidence(measure, g)))}
+    return dict(sorted(found.items(), key=lambda item: -limit.worse * limit.best(item[1])))
+
+
+def _no_labels(name: str) -> Check:
+    advice = "The data has no labels, so there is no accuracy. Attack labelled data."
+    return Check(name, "invalid", advice)

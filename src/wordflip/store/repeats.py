@@ -1,0 +1,29 @@
+"""A text that is there many times is one piece of evidence."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from wordflip.core.results import Result
+
+
+def distinct(results: Iterable[Result]) -> list[Result]:
+    """The first result for each text. Letter case and spacing make no new text."""
+    first: dict[int, Result] = {}
+    for result in results:
+        first.setdefault(_content(result.text, result.pair), result)
+    return list(first.values())
+
+
+def effective_size(results: Iterable[Result]) -> float:
+    """How many independent texts a mean over these rows is worth (Kish, 1965).
+
+    It is the number of distinct texts where each is repeated as often, and less otherwise.
+    """
+    counts = Counter(_content(result.text, result.pair) for result in results)
+    return counts.total() ** 2 / max(1, sum(count**2 for count in counts.values()))
+
+
+@lru_cache(maxsize=30_000)
+def _content(text: str, pair: str | None) -> int:
+    return hash((pair and tuple(pair.casefold().split()), *text.casefold().split()))
