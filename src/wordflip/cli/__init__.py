@@ -1,11 +1,13 @@
 """The command line: one thin file per command, each importing its heavy parts only when run."""
 
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from wordflip.cli.streams import checked_output
 from wordflip.core import __version__
 from wordflip.core.errors import WordflipError
 
@@ -22,6 +24,9 @@ COMMANDS = (
     "calibrate",
     "study",
 )
+
+_OTHER_BARS = ("TQDM_DISABLE", "HF_HUB_DISABLE_PROGRESS_BARS", "HF_DATASETS_DISABLE_PROGRESS_BARS")
+"""These also reach a library that the user's own model loads, and worker processes."""
 
 
 def _show_version(wanted: bool) -> None:
@@ -62,10 +67,14 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    try:
-        build_app()(prog_name="wordflip")
-    except WordflipError as error:
-        from wordflip.report.terminal import inert
+    if sys.stderr is sys.__stderr__:  # a caller that takes our output keeps its own settings
+        for name in _OTHER_BARS:
+            os.environ.setdefault(name, "1")
+    with checked_output():
+        try:
+            build_app()(prog_name="wordflip")
+        except WordflipError as error:
+            from wordflip.report.terminal import inert
 
-        print(f"Error: {inert(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_code)
+            print(f"Error: {inert(str(error))}", file=sys.stderr)
+            sys.exit(error.exit_code)

@@ -31,6 +31,8 @@ class ProgressBar(Observer):
             speed_estimate_period=3600,
             refresh_per_second=4,
         )
+        # Other libraries' bars are off, so without this a first download would look like a hang.
+        self._loading = console.status("Loading the data and models; a first use downloads them")
         self._task = self._progress.add_task("", figures="")
         self._title = "Attacking"
         self._logged = time.monotonic()
@@ -43,8 +45,13 @@ class ProgressBar(Observer):
         self._title = title
         return self
 
+    def loading(self) -> None:
+        if not self._progress.disable:
+            self._loading.start()
+
     def scoring(self, done: int, total: int) -> None:
         self.began = True
+        self._loading.stop()
         self._progress.start()
         self._progress.update(
             self._task, description="Scoring originals", completed=done, total=total, figures=""
@@ -80,6 +87,7 @@ class ProgressBar(Observer):
         )
 
     def close(self) -> None:
+        self._loading.stop()
         if not self._progress.disable:
             self._progress.stop()
 
@@ -95,8 +103,9 @@ def showing_progress() -> Iterator[ProgressBar]:
     """Meanwhile SIGTERM, as a job scheduler sends it, acts as Ctrl-C."""
     bar = ProgressBar(Console(stderr=True))
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _output_diverted():
+    with output_diverted():
         try:
+            bar.loading()
             yield bar
         finally:
             signal.signal(signal.SIGTERM, on_terminate)
@@ -104,7 +113,7 @@ def showing_progress() -> Iterator[ProgressBar]:
 
 
 @contextmanager
-def _output_diverted() -> Iterator[None]:
+def output_diverted() -> Iterator[None]:
     """Whatever a user's model or its child processes print goes to standard error, so that
     --json stays JSON.
     """
