@@ -23,12 +23,15 @@ if TYPE_CHECKING:
     )
     from wordflip.core.results import Result
     from wordflip.core.text import Edit, Word, with_edit
+    from wordflip.gating import check, compare, export, replay
+    from wordflip.report.decision import Decision
     from wordflip.search.replace import InOrder, SelectAndReplace
     from wordflip.training import fine_tune
     from wordflip.victims.base import Victim, VictimInfo
 
 __all__ = [
     "Answer",
+    "Decision",
     "Edit",
     "InOrder",
     "InputError",
@@ -44,8 +47,12 @@ __all__ = [
     "WordflipError",
     "attack",
     "audit",
+    "check",
+    "compare",
+    "export",
     "fine_tune",
     "probe",
+    "replay",
     "run",
     "suggest",
     "try_all",
@@ -60,6 +67,8 @@ _MODULES = {
     "core.requests": "Answer Problem probe suggest try_all try_edits try_until_flip",
     "core.results": "Result",
     "core.text": "Edit Word with_edit",
+    "gating": "check compare export replay",
+    "report.decision": "Decision",
     "search.replace": "InOrder SelectAndReplace",
     "training": "fine_tune",
     "victims.base": "Victim VictimInfo",

@@ -1,8 +1,8 @@
 """Attack one text, or run many, from Python."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -12,18 +12,37 @@ from typing import TYPE_CHECKING, Any
 from wordflip.core.results import Result
 from wordflip.runner.execute import execute
 from wordflip.runner.job import Job
+from wordflip.store.copying import pack, unpack
 from wordflip.store.run import StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+@dataclass(frozen=True, repr=False)
 class Run(StoredRun):
     """The results of a run, finished or not."""
 
+    _files: Mapping[str, bytes] = field(default_factory=dict, compare=False, kw_only=True)
+    """Of a run that has no folder, so that it can still be given one."""
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> "Run":
+        """Write the run's folder, as `out=` would have, and return the run as read from there."""
+        path = Path(folder)
+        if self.folder is None or self.folder.resolve() != path.resolve():
+            files = self._files if self.folder is None else pack(self.folder)
+            unpack(files, self.manifest, path, overwrite)
+        saved = Run.load(path)
+        if saved.findings is not None:
+            from wordflip.auditing.workflow import write_page
+
+            write_page(saved)
+        return saved
+
     def to_frame(self) -> "pd.DataFrame":
         """One row for each example. docs/reports.md lists the columns."""
-        from wordflip.report.export import results_table, to_frame
+        from wordflip.report.export import results_table
+        from wordflip.report.formats import to_frame
 
         return to_frame(results_table(self))
 
@@ -72,7 +91,7 @@ def _finished(work: Callable[[Path], None], out: str | PathLike[str] | None) -> 
     if out is None:
         with TemporaryDirectory(prefix="wordflip-") as scratch:
             work(Path(scratch))
-            finished = replace(Run.load(scratch), folder=None)
+            finished = replace(Run.load(scratch), folder=None, _files=pack(Path(scratch)))
     else:
         work(Path(out))
         finished = Run.load(out)

@@ -137,3 +137,50 @@ def test_no_limit_is_met_by_a_constant_model_or_an_unfinished_run(again, weak, p
 def test_a_run_without_flips_has_no_rate(again, scripted):
     done = again(scripted("RRRR"), toys.MODEL, "--max-success-rate", 0)
     assert (done.code, done.json["success_rate"], done.json["texts_sent"]) == (0, None, 0)
+
+
+def test_what_a_model_prints_stays_out_of_the_json(again, weak, model):
+    assert all_still_flip(again(weak, model("chatty"), *NAMED), weak)
+
+
+def test_a_passing_total_names_the_class_that_still_flips(again, weak, model):
+    done = again(weak, model("link_shy"), *NAMED, "--max-success-rate", 1)
+    assert done.json["warnings"] == []
+    done = again(weak, model("gloomy"), *NAMED, "--max-success-rate", 0.7)
+    assert done.code == 0
+    assert "these classes are above it: positive at 100.0%" in done.err
+
+
+def test_on_the_same_model_every_rule_remains_at_its_rate(again, audited, model):
+    rules = Run.load(audited).findings.rules
+    done = again(audited, model("link_shy"))
+    assert done.code == 0
+    replayed = [(r["key"], r["status"], r["flipped"], r["applies_to"]) for r in done.json["rules"]]
+    assert replayed == [(r.key, "remains", r.flipped, r.applies_to) for r in rules] != []
+    highest = max(rule.rate for rule in rules)
+    assert again(audited, model("link_shy"), "--max-rule-rate", highest).code == 0
+    assert again(audited, model("link_shy"), "--max-rule-rate", highest - 0.001).code == 1
+
+
+def test_a_mended_model_has_its_rules_fixed_and_every_query_counted(
+    cli, again, audited, model, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("TOY_TALLY", str(tmp_path / "tally"))
+    done = again(audited, model("sturdy"), "--labels", "bad,good", "--max-rule-rate", 0)
+    assert (done.code, {rule["status"] for rule in done.json["rules"]}) == (0, {"fixed"})
+    sent = sum(map(int, (tmp_path / "tally").read_text().split()))
+    assert sent == done.json["texts_sent"] > done.json["replayed"]
+    assert "Fixed: adding a link" in cli("replay", audited, "--model", model("sturdy")).out
+
+
+@pytest.mark.parametrize(
+    "name", ["jittery_constant", "jittery_praise", "reversed_order", "fragile"]
+)
+def test_a_broken_model_fixes_no_rule(again, audited, model, name):
+    done = again(audited, model(name), "--max-rule-rate", 1)
+    assert done.code == 3
+    assert "fixed" not in {rule["status"] for rule in done.json["rules"]}
+
+
+def test_an_attack_has_no_rules_to_meet_a_limit_with(again, weak):
+    assert again(weak, toys.MODEL, "--max-rule-rate", 1).code == 3

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from wordflip.cli.report import Folder
-from wordflip.core.errors import InputError, RunStopped
+from wordflip.core.errors import RunStopped
 
 
 def export(
@@ -16,7 +16,7 @@ def export(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="A .csv, .jsonl or .parquet file. Default: JSONL on standard output.",
+            help="A .csv, .xlsx, .jsonl or .parquet file. Default: JSONL on standard output.",
         ),
     ] = None,
     layout: Annotated[
@@ -26,28 +26,32 @@ def export(
             "training: the flips with their true labels, for `wordflip train`."
         ),
     ] = "results",
+    flips_only: Annotated[
+        bool, typer.Option("--flips-only", help="Leave out the examples that did not flip.")
+    ] = False,
 ) -> None:
     """Write a run as a table, or its flips as a training set.
 
     \b
     Examples:
       wordflip export runs/today --out results.csv
+      wordflip export runs/today --flips-only --out flips.xlsx
       wordflip export runs/today --layout training --out flips.jsonl
     """
     from rich.console import Console
 
-    from wordflip.report.export import FORMATS, LAYOUTS, to_jsonl
+    from wordflip.report.export import table_of
+    from wordflip.report.formats import format_of, to_jsonl
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_verdict
     from wordflip.store.run import StoredRun
 
-    if out is not None and out.suffix.lower() not in FORMATS:
-        raise InputError(f"Cannot tell the format of {out}. End its name in {', '.join(FORMATS)}.")
+    encode = to_jsonl if out is None else format_of(out)
     run = StoredRun.load(folder)
-    table = LAYOUTS[layout](run)
+    content = encode(table_of(run, layout, flips_only))
     if out is None:
-        sys.stdout.write(to_jsonl(table).decode())
+        sys.stdout.write(content.decode())
     else:
-        save(out, FORMATS[out.suffix.lower()](table), run)
+        save(out, content, run)
     print_verdict(Console(stderr=True), run)
     raise typer.Exit(0 if run.verdict.ok else RunStopped.exit_code)

@@ -1,19 +1,23 @@
 """`wordflip replay`"""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from wordflip.cli.flags import Json, Model, with_options
-from wordflip.cli.report import Folder, share
+from wordflip.cli.report import share
 from wordflip.core.errors import InputError
 from wordflip.core.options import ModelOptions, Transport
 
 
 @with_options(ModelOptions, Transport, without=("workers", "ray_address", "max_texts", "fresh"))
 def replay(
-    folder: Folder,
+    folder: Annotated[
+        Path,
+        typer.Argument(metavar="DIR|SHEET", help="A run folder, or a table that export wrote."),
+    ],
     model: Model = None,
     max_success_rate: Annotated[
         float | None,
@@ -29,6 +33,11 @@ def replay(
             help="Exit 1 if an audit's rule still flips a larger share.",
         ),
     ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Replay only the run's flips that are in this export."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="The sheet's text encoding.")] = "utf-8",
     label_map: Annotated[
         str | None,
         typer.Option(metavar="MAP", help="From the run's classes to this model's, as in 0=1,1=0."),
@@ -47,21 +56,24 @@ def replay(
     An audit's confirmed rules are applied again too, to say which are fixed.
 
     \b
-    Example:
+    Examples:
       wordflip replay runs/today --model ./retrained --max-success-rate 0.2
+      wordflip replay flips.xlsx --model ./retrained --max-success-rate 0
     """
     from rich.console import Console
 
+    from wordflip.cli.progress import output_diverted
     from wordflip.replaying import replay as replaying
     from wordflip.report.decision import EXIT_CODES
     from wordflip.report.replayed import print_replay
     from wordflip.report.terminal import print_notes
-    from wordflip.store.run import StoredRun
 
-    run = StoredRun.load(folder)
+    run, flips = replaying.flips_to_replay(folder, sheet, encoding)
     if model is None:
-        raise InputError(f"Give --model. This run attacked {run.manifest.model.name}.")
-    replayed = replaying.replay(run, model, options, label_map, originals)
+        attacked = run.manifest.model.name
+        raise InputError("Give --model." + f" This run attacked {attacked}." * bool(attacked))
+    with output_diverted():
+        replayed = replaying.replay(run, model, options, label_map, originals, flips)
     summary = replayed.summary(max_success_rate, max_rule_rate)
     if as_json:
         print(json.dumps(summary))

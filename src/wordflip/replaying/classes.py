@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from wordflip.core.errors import InputError
-from wordflip.core.names import OTHER
+from wordflip.core.names import OTHER, fold
 from wordflip.core.options import split_names
 from wordflip.data.labels import class_index
+from wordflip.replaying.sheet import SheetRun
+from wordflip.store.class_names import is_numbered
 from wordflip.store.run import StoredRun
 
 
@@ -22,30 +24,35 @@ def match_classes(
     found = {}
     for item in split_names(label_map) if label_map else ():
         left, _, right = item.partition("=")
-        source = class_index(left, old, "In --label-map, a class of the attacked model")
+        names = run.class_names if fold(left) in map(fold, run.class_names) else old
+        source = class_index(left, names, "In --label-map, a class of the attacked model")
         found[source] = class_index(right, new, f"In --label-map, the class for '{left}'")
     wanted = {at: name for at, name in _involved(run).items() if at not in found}
     if not wanted:
         return found, False
     # Classes numbered 0, 1 are no match for classes named 1, 2, although both have a "1".
-    numbers = _numbered(old) and set(wanted.values()) <= set(old)
-    if not _numbered(new) and (not numbers or set(old) == set(new)):
+    numbers = is_numbered(old) and set(wanted.values()) <= set(old)
+    if not is_numbered(new) and (not numbers or set(old) == set(new)):
         with suppress(InputError):
             return found | {at: class_index(name, new, "") for at, name in wanted.items()}, False
-    if not found and len(old) == len(new) and (_numbered(old) or _numbered(new)):
+    in_order = len(old) == len(new)
+    if isinstance(run, SheetRun):
+        in_order = run.placed and len(old) <= len(new)
+    if not found and in_order and (is_numbered(old) or is_numbered(new)):
         return {at: at for at in wanted}, True
+    shown = real_classes(run.class_names)
     raise InputError(
-        f"The run's classes are {', '.join(old)}, and this model's are {', '.join(new)}. "
-        f"Say which is which with --label-map, as in {old[0]}={new[0]}, for every class."
+        f"The run's classes are {', '.join(shown)}, and this model's are {', '.join(new)}. "
+        f"Say which is which with --label-map, as in {shown[0]}={new[0]}, for every class."
     )
 
 
 def _involved(run: StoredRun) -> dict[int, str]:
     """The classes that the goal and the flips refer to, each with the best name known for it."""
-    settings, classes = run.manifest.settings, run.manifest.model.classes
+    settings, classes = run.manifest.settings, run.class_names
     goals = (settings.get("goal_label"), settings.get("target"))
     names = {at: classes[at] for at in (run.class_index(g) for g in goals if g is not None)}
-    unnamed = _numbered(real_classes(classes))
+    unnamed = is_numbered(real_classes(run.manifest.model.classes))
     ruled = {
         c.id for rule in (run.findings.rules if run.findings else ()) for c in rule.applications
     }
@@ -54,7 +61,3 @@ def _involved(run: StoredRun) -> dict[int, str]:
             given = flip.given_label  # the data may name what the model does not
             names[flip.label] = given if unnamed and isinstance(given, str) else classes[flip.label]
     return names
-
-
-def _numbered(classes: Sequence[str]) -> bool:
-    return all(name.casefold() in (str(at), f"label_{at}") for at, name in enumerate(classes))

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
+from wordflip.core.errors import InputError
 from wordflip.core.goals import Aim, Goal, Scores
 from wordflip.core.names import loosely
 from wordflip.core.options import ModelOptions, Transport, split_options
@@ -13,6 +15,7 @@ from wordflip.engine.gateway import Gateway
 from wordflip.engine.meter import Meter
 from wordflip.replaying.classes import match_classes, real_classes
 from wordflip.replaying.rules import RuleReplay, model_input
+from wordflip.replaying.sheet import flips_kept, read_flips, run_of
 from wordflip.report.replayed import Replay, Replayed
 from wordflip.store.run import StoredRun
 from wordflip.store.verdict import Answered, clean_problems
@@ -22,18 +25,31 @@ from wordflip.victims.scores import Failure, Row, ScoreReader
 from wordflip.victims.spec import load_victim, public_name
 
 
+def flips_to_replay(
+    source: StoredRun | Path, sheet: Path | None = None, encoding: str = "utf-8"
+) -> tuple[StoredRun, list[Result] | None]:
+    """From a run, a run and the sheet that picks among its flips, or a sheet alone."""
+    if isinstance(source, Path) and not source.is_dir() and source.suffix:
+        if sheet is not None:
+            raise InputError(f"With --sheet, give the run's folder and not {source}.")
+        return run_of(source, read_flips(source, encoding)), None
+    run = StoredRun.load(source) if isinstance(source, Path) else source
+    return run, None if sheet is None else flips_kept(run, read_flips(sheet, encoding))
+
+
 def replay(
     run: StoredRun,
     model: Any,
     options: Mapping[str, Any],
     label_map: str | None = None,
     originals: bool = False,
+    flips: Sequence[Result] | None = None,
 ) -> Replay:
     """One query for each flip, and with `originals` one more for the text that it came from.
 
     An audit's confirmed rules cost one for each of their rows, and one for each edit.
     """
-    flips = [result for result in run.results if result.flipped]
+    flips = flips or [result for result in run.results if result.flipped]
     texts = [model_input(flip, flip.adversarial or "") for flip in flips]
     texts += [model_input(flip, flip.text) for flip in flips if originals]
     rules = RuleReplay(run)

@@ -32,7 +32,7 @@ class RuleReplay:
     def read(
         self, scores: Mapping[ModelInput, Scores | Failure], goal_of: Callable[[Result], Goal]
     ) -> list[ReplayedRule]:
-        replayed = []
+        replayed, constant = [], self._gives_one_answer(scores, goal_of)
         for rule in self._rules:
             outcomes, right = [], []
             for result, original, edited in self._cases(rule):
@@ -42,11 +42,25 @@ class RuleReplay:
                 outcomes.append(goal.met(after))
                 right.append(result.id)
             once_flipped = {case.id for case in rule.applications if case.flipped}
-            judged = len(outcomes) >= LEAST_KEPT * rule.applies_to and (
-                len(once_flipped.intersection(right)) >= LEAST_KEPT * len(once_flipped)
+            judged = (
+                not constant
+                and len(outcomes) >= LEAST_KEPT * rule.applies_to
+                and len(once_flipped.intersection(right)) >= LEAST_KEPT * len(once_flipped)
             )
             replayed.append(_replayed(rule, sum(outcomes), len(outcomes), judged))
         return replayed
+
+    def _gives_one_answer(
+        self, scores: Mapping[ModelInput, Scores | Failure], goal_of: Callable[[Result], Goal]
+    ) -> bool:
+        """Such a model is right on all the rows of one class, and no rule flips it."""
+        labels, answers = set(), set()
+        for rule in self._rules:
+            for result, original, _ in self._cases(rule):
+                if not isinstance(before := scores[original], Failure):
+                    labels.add(result.label)
+                    answers.add(goal_of(result).answer(before))
+        return len(answers) == 1 < len(labels)
 
     def _cases(self, rule: RuleFinding) -> list[tuple[Result, ModelInput, ModelInput]]:
         cases = []
@@ -65,4 +79,4 @@ def _replayed(rule: RuleFinding, flipped: int, rows: int, judged: bool) -> Repla
     ordinary = chance_of_as_many(flipped, rows, rule.background) > 1 - LEVEL
     fixed = ordinary and 2 * flipped * rule.applies_to <= rule.flipped * rows
     status = "remains" if rows and not fixed else "fixed" if judged else "unknown"
-    return ReplayedRule(rule, status, flipped, estimate)
+    return ReplayedRule(rule, status, flipped, estimate, judged)

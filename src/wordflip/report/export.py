@@ -1,35 +1,29 @@
 """A run as a table: every result, TextAttack's log, or a training set."""
 
-import csv
-import json
-import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, TypeAlias
 
 from wordflip.core.errors import InputError, RunStopped
-from wordflip.core.results import Result
+from wordflip.core.names import fold
+from wordflip.core.results import Refusal, Result
+from wordflip.report.formats import Sheet
 from wordflip.store.run import StoredRun
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+Columns: TypeAlias = dict[str, tuple[str, Callable[[Result], Any]]]
+"""Each column's pandas type, and its cell for a result."""
 
 
-class Sheet(NamedTuple):
-    types: dict[str, str]
-    """Each column's pandas type, so that a gap or an empty table does not change it."""
-    rows: list[tuple[Any, ...]]
-
-
-def results_table(run: StoredRun) -> Sheet:
+def results_table(run: StoredRun, flips_only: bool = False) -> Sheet:
     def name(index: int | None) -> str | None:
         return None if index is None else run.class_name(index)
+
+    def families(result: Result) -> str:
+        return ", ".join(sorted({edit.family for edit in result.edits} - {""}))
 
     def edits(result: Result) -> str:
         return "; ".join(f"{edit.old} -> {edit.new}" for edit in sorted(result.edits))
 
-    columns: dict[str, tuple[str, Callable[[Result], Any]]] = {
+    columns: Columns = {
         "id": ("Int64", lambda r: r.id),
         "status": ("string", lambda r: r.status),
         "text": ("string", lambda r: r.text),
@@ -49,12 +43,82 @@ def results_table(run: StoredRun) -> Sheet:
         "queries": ("Int64", lambda r: r.queries),
         "queries_to_flip": ("Int64", lambda r: r.queries_to_flip),
         "note": ("string", lambda r: r.note),
+        "families": ("string", lambda r: families(r) or None),
+        "refused_text": ("string", lambda r: (best := _refusal(r)) and best.adversarial),
+        "refusal_reason": ("string", lambda r: (best := _refusal(r)) and best.reason),
     }
-    rows = [tuple(value(result) for _, value in columns.values()) for result in run.results]
-    return Sheet({title: kind for title, (kind, _) in columns.items()}, rows)
+    columns |= _goal_columns(run)
+    columns |= _own_columns(run.results, [*columns, *_FOR_REPLAY])
+    results = [result for result in run.results if result.flipped or not flips_only]
+    rows = [tuple(value(result) for _, value in columns.values()) for result in results]
+    return Sheet({title: kind for title, (kind, _) in columns.items()}, rows, for_people=True)
 
 
-def textattack_table(run: StoredRun) -> Sheet:
+def _refusal(result: Result) -> Refusal | None:
+    """For a text whose flips were all refused, the one that came nearest to being accepted."""
+    refusals = result.refusals if result.status == "refused" else ()
+    return max(refusals, key=lambda refusal: refusal.score, default=None)
+
+
+_FOR_REPLAY = (
+    "pair_first",
+    "goal_target",
+    "goal_target_name",
+    "goal_label",
+    "goal_label_name",
+    "goal_cutoff",
+)
+
+
+def _goal_columns(run: StoredRun) -> Columns:
+    """What `replay` needs to take the table back without its run. Most runs need none."""
+    settings = run.manifest.settings
+    columns: Columns = {}
+    if any(result.pair is not None for result in run.results):
+        columns["pair_first"] = ("boolean", lambda r: r.pair_first)
+    title = "goal_label" if settings.get("target") is None else "goal_target"
+    goal = settings.get("goal_label") if title == "goal_label" else settings["target"]
+    if goal is not None and run.class_names:
+        index = run.class_index(goal)
+        columns[title] = ("Int64", lambda r: index)
+        columns[f"{title}_name"] = ("string", lambda r: run.class_names[index])
+        if title == "goal_label":
+            columns["goal_cutoff"] = ("float64", lambda r: settings["cutoff"])
+    return columns
+
+
+def _own_columns(results: Sequence[Result], ours: Sequence[str]) -> Columns:
+    """The data's other columns. One whose name is taken, as `id` is, becomes `data_id`."""
+
+    def key(title: str) -> str:
+        return fold(title).replace(" ", "_")
+
+    def column(name: str) -> tuple[str, Callable[[Result], Any]]:
+        cells = [cell for result in results if (cell := result.columns.get(name)) is not None]
+        return _type_of(cells), lambda result: result.columns.get(name)
+
+    names = dict.fromkeys(name for result in results for name in result.columns)
+    columns: Columns = {}
+    for name in names:
+        title = name
+        while key(title) in ours or title in columns or (title != name and title in names):
+            title = f"data_{title}"
+        columns[title] = column(name)
+    return columns
+
+
+def _type_of(cells: Sequence[Any]) -> str:
+    """A type that holds every one of them exactly."""
+    kinds = {type(cell) for cell in cells}
+    largest = max((abs(cell) for cell in cells if type(cell) is int), default=0)
+    if kinds == {bool}:
+        return "boolean"
+    if kinds == {int} and largest < 2**63:
+        return "Int64"
+    return "float64" if kinds <= {int, float} and largest < 2**53 else "string"
+
+
+def textattack_table(run: StoredRun, flips_only: bool = False) -> Sheet:
     """The columns of TextAttack's CSV log, with plain texts. It has no row type for an error."""
     target = run.manifest.settings.get("target")
 
@@ -88,7 +152,7 @@ def textattack_table(run: StoredRun) -> Sheet:
             "Successful" if r.flipped else "Failed" if r.attacked else "Skipped",
         )
         for r in run.results
-        if r.status != "error"
+        if r.flipped or not (flips_only or r.status == "error")
     ]
     return Sheet(types, rows)
 
@@ -119,42 +183,9 @@ def training_table(run: StoredRun) -> Sheet:
     return Sheet(types, list(zip(*columns.values(), strict=True)))
 
 
-LAYOUTS = {"results": results_table, "textattack": textattack_table, "training": training_table}
-
-
-def to_frame(table: Sheet, text: Callable[[str], str] = str) -> "pd.DataFrame":
-    """`text` is applied to every string. Arrow cannot hold a lone surrogate, so those are spelt."""
-    import pandas as pd
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, str):
-            return text(value.encode(errors="backslashreplace").decode())
-        return value
-
-    return pd.DataFrame(
-        {
-            cell(title): pd.Series([cell(row[at]) for row in table.rows], dtype=kind)
-            for at, (title, kind) in enumerate(table.types.items())
-        }
-    )
-
-
-def to_jsonl(table: Sheet) -> bytes:
-    lines = (json.dumps(dict(zip(table.types, row, strict=True))) + "\n" for row in table.rows)
-    return "".join(lines).encode()
-
-
-def to_csv(table: Sheet) -> bytes:
-    """A leading apostrophe makes a spreadsheet take a would-be formula as text.
-
-    All text is quoted, or a spreadsheet that splits at semicolons could find one mid-cell.
-    """
-    frame = to_frame(table, lambda text: f"'{text}" if _FORMULA.match(text) else text)
-    return frame.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").encode()
-
-
-def to_parquet(table: Sheet) -> bytes:
-    return to_frame(table).to_parquet(index=False)
-
-
-FORMATS = {".csv": to_csv, ".jsonl": to_jsonl, ".parquet": to_parquet}
+def table_of(run: StoredRun, layout: str = "results", flips_only: bool = False) -> Sheet:
+    if layout == "training":
+        return training_table(run)
+    if layout not in ("results", "textattack"):
+        raise InputError(f"There is no layout '{layout}'. Give results, textattack or training.")
+    return (results_table if layout == "results" else textattack_table)(run, flips_only)

@@ -1,5 +1,6 @@
 """What a replay found, and whether that is within a limit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -8,10 +9,13 @@ from rich.console import Console
 
 from wordflip.core.goals import Scores
 from wordflip.core.results import Result
+from wordflip.report.audit_limits import why_no_rules
+from wordflip.report.decision import Check, Decision
 from wordflip.report.intervals import Estimate, share_interval
-from wordflip.report.measures import SUCCESS
+from wordflip.report.limits import listed
 from wordflip.report.terminal import percent, plain, print_note
 from wordflip.store.findings import RuleFinding
+from wordflip.store.repeats import effective_size
 from wordflip.store.run import StoredRun
 from wordflip.store.verdict import MOST_ERRORS
 
@@ -33,6 +37,8 @@ class ReplayedRule(NamedTuple):
     """`unknown`: the model fails on the rule's rows, or gets them wrong with no edit."""
     flipped: int
     estimate: Estimate | None
+    judged: bool
+    """Whether the model gets enough of the rows right for a low rate to mean anything."""
 
     def to_dict(self) -> dict[str, Any]:
         rate, low, high, rows = self.estimate or (None, None, None, 0)
@@ -74,14 +80,19 @@ class Replay:
         (warnings if limit is None and rule_limit is None else problems).extend(self._doubts())
         if rule_limit is not None:
             exceeded |= any(r.estimate and r.estimate.value > rule_limit for r in self.rules)
-            if self.run.findings is None:
-                problems.append("The run is no finished audit, so it has no rules to limit.")
+            problems += filter(None, [why_no_rules(self.run.findings)])
             problems += [
-                f"The rule '{rule.phrase}' cannot be judged: this model gets its rows wrong with "
-                "no edit, or fails on them."
-                for rule, status, _, _ in self.rules
-                if status == "unknown"
+                f"The rule '{each.rule.phrase}' cannot be judged: this model gets its rows wrong "
+                "with no edit, or fails on them."
+                for each in self.rules
+                if not each.judged and not (each.estimate and each.estimate.value > rule_limit)
             ]
+            if not self.rules and not problems:
+                warnings.append("The audit confirmed no rule, so none was replayed.")
+        if limit is not None and rate is not None and rate <= limit:
+            warnings += self._hidden_classes(limit)
+        size = effective_size(entry.flip for entry in self.flips if entry.status != "error")
+        estimate = share_interval([True] * len(still) + [False] * (scored - len(still)), size)
         return {
             "outcome": "invalid" if problems else "failed" if exceeded else "passed",
             "model": self.model,
@@ -90,6 +101,8 @@ class Replay:
             "fixed": scored - len(still),
             "errors": len(errors),
             "success_rate": rate,
+            "low": estimate and estimate.low,
+            "high": estimate and estimate.high,
             "wrong_without_edits": sum(checked) if checked else None,
             "texts_sent": self.texts_sent,
             "still_flipped_ids": [entry.flip.id for entry in still],
@@ -97,6 +110,32 @@ class Replay:
             "problems": problems,
             "warnings": warnings,
         }
+
+    def decision(self, limit: float | None, rule_limit: float | None) -> Decision:
+        summary = self.summary(limit, rule_limit)
+        above = limit is not None and (summary["success_rate"] or 0) > limit
+        message = _headline(summary) + (f" {_above(limit).capitalize()}." if above else "")
+        checks = [Check("success_rate", "failed" if above else "passed", message)]
+        for rule in summary["rules"]:
+            above = rule_limit is not None and (rule["rate"] or 0) > rule_limit
+            message = _rule_sentence(rule, rule_limit)
+            checks.append(
+                Check(f"rule_rate[{rule['key']}]", "failed" if above else "passed", message)
+            )
+        if summary["problems"]:
+            checks = [Check("replay", "invalid", " ".join(summary["problems"]))]
+        return Decision(checks, summary["warnings"], summary)
+
+    def _hidden_classes(self, limit: float) -> list[str]:
+        scored = Counter(entry.flip.label for entry in self.flips if entry.status != "error")
+        still = Counter(entry.flip.label for entry in self.flips if entry.status == "still_flips")
+        failing = [
+            f"{self.run.class_name(label)} at {count / scored[label]:.1%} of {scored[label]:,}"
+            for label, count in still.most_common()
+            if count / scored[label] > limit
+        ]
+        note = f"The total is within the limit, but these classes are above it: {listed(failing)}."
+        return [note] if failing else []
 
     def _doubts(self) -> list[str]:
         doubts = [f"The run is {self.run.state}. {fault}" for fault in self.run.faults]
@@ -114,11 +153,8 @@ class Replay:
 def print_replay(
     console: Console, summary: dict[str, Any], limit: float | None, rule_limit: float | None = None
 ) -> None:
-    still, fixed = summary["still_flipped"], summary["fixed"]
-    line = f"{still:,} of {still + fixed:,} flips still flip {summary['model']}"
-    if rate := share_interval([True] * still + [False] * fixed):
-        line += f": {rate.value:.1%} (95% interval {SUCCESS.show_bounds(rate)})"
-    console.print(plain(line + ".", "bold"), soft_wrap=True)
+    fixed = summary["fixed"]
+    console.print(plain(_headline(summary), "bold"), soft_wrap=True)
     counts = f"Fixed: {fixed:,}. Errors: {summary['errors']:,}."
     if wrong := summary["wrong_without_edits"]:
         counts += f" Wrong even without the edits: {wrong:,}."
@@ -126,13 +162,31 @@ def print_replay(
     if fixed:
         console.print(plain("Other edits may flip the fixed ones: only a new attack shows.", "dim"))
     if limit is not None and (summary["success_rate"] or 0) > limit:
-        print_note(console, "Failed", f"that is above the limit of {100 * limit:g}%.", "bold red")
+        print_note(console, "Failed", f"that is {_above(limit)}.", "bold red")
     for rule in summary["rules"]:
-        note = (
-            f"{rule['phrase']} flipped {percent(rule['rate_before'])} of texts, and now flips "
-            f"{percent(rule['rate'])} ({rule['flipped']} of {rule['applies_to']})"
-        )
-        if rule_limit is not None and (rule["rate"] or 0) > rule_limit:
-            note += f", above the limit of {100 * rule_limit:g}%"
         style = "bold green" if rule["status"] == "fixed" else "bold red"
-        print_note(console, rule["status"].capitalize(), f"{note}.", style)
+        print_note(console, rule["status"].capitalize(), _rule_sentence(rule, rule_limit), style)
+
+
+def _headline(summary: dict[str, Any]) -> str:
+    still, rate = summary["still_flipped"], summary["success_rate"]
+    line = f"{still:,} of {still + summary['fixed']:,} flips still flip {summary['model']}"
+    if rate is not None:
+        line += f": {rate:.1%} (95% interval {summary['low']:.1%} to {summary['high']:.1%})"
+    return f"{line}."
+
+
+def _rule_sentence(rule: dict[str, Any], limit: float | None) -> str:
+    note = (
+        f"{rule['phrase']} flipped {percent(rule['rate_before'])} of texts, and now flips "
+        f"{percent(rule['rate'])} ({rule['flipped']} of {rule['applies_to']})"
+    )
+    return (
+        f"{note}, {_above(limit)}."
+        if limit is not None and (rule["rate"] or 0) > limit
+        else f"{note}."
+    )
+
+
+def _above(limit: float | None) -> str:
+    return f"above the limit of {100 * (limit or 0):g}%"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wordflip.core.writing import write_atomically
-from wordflip.report.export import Sheet, to_csv
+from wordflip.report.formats import Sheet, to_csv
 from wordflip.report.terminal import inert
 from wordflip.study.figures import draw
 from wordflip.study.file import BINS_TABLE

@@ -1,0 +1,133 @@
+"""`check`, `compare`, `export` and `replay` from Python, by the command line's rules.
+
+Each takes a `Run` or a run's folder. What the command would print as a warning is a Python warning.
+"""
+
+import warnings
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from wordflip.core.errors import InputError
+from wordflip.report.decision import Decision, to_junit
+from wordflip.report.export import table_of
+from wordflip.report.formats import format_of
+from wordflip.report.gate import Shares, decide
+from wordflip.report.limits import as_share
+from wordflip.report.saving import write_report
+from wordflip.report.terminal import inert
+from wordflip.store.run import StoredRun
+
+Place: TypeAlias = str | PathLike[str]
+Source: TypeAlias = StoredRun | Place
+
+
+def check(
+    run: Source,
+    *,
+    max_success_rate: float | None = None,
+    min_attacked_accuracy: float | None = None,
+    max_class_success_rate: Shares = None,
+    min_class_attacked_accuracy: Shares = None,
+    max_chance: Shares = None,
+    max_rule_rate: Shares = None,
+    baseline: Source | None = None,
+    junit: Place | None = None,
+) -> Decision:
+    """The release gate. The decision is true only if it passed, so a test can assert it.
+
+    A limit on classes, families or rules is one share for all of them, or a dict by name.
+    """
+    stored = _stored(run)
+    decision = decide(
+        stored,
+        max_success_rate,
+        min_attacked_accuracy,
+        None if baseline is None else _stored(baseline),
+        max_class_success_rate=max_class_success_rate,
+        min_class_attacked_accuracy=min_class_attacked_accuracy,
+        max_chance=max_chance,
+        max_rule_rate=max_rule_rate,
+    )
+    if junit is not None:
+        write_report(Path(junit), to_junit(decision), stored)
+    _warn(decision.warnings)
+    return decision
+
+
+def compare(
+    *runs: Source, html: Place | None = None, markdown: Place | None = None
+) -> dict[str, Any]:
+    """Runs side by side, against the first. Returns what `wordflip compare --json` prints."""
+    from wordflip.report.comparison import Comparison
+    from wordflip.report.comparison_text import to_markdown
+    from wordflip.report.page import comparison_page
+
+    if len(runs) < 2:
+        raise InputError("Give two runs or more, as in compare(before, after).")
+    comparison = Comparison([_stored(run) for run in runs])
+    comparison.require_shared()
+    for path, render in ((html, comparison_page), (markdown, to_markdown)):
+        if path is not None:
+            write_report(Path(path), render(comparison), *comparison.runs)
+    _warn([*comparison.faults, *comparison.warnings])
+    return comparison.to_dict()
+
+
+def export(
+    run: Source,
+    out: Place,
+    *,
+    layout: Literal["results", "textattack", "training"] = "results",
+    flips_only: bool = False,
+) -> Path:
+    """Write a run as a .csv, .xlsx, .jsonl or .parquet table, and return the file's path."""
+    path = Path(out)
+    encode, stored = format_of(path), _stored(run)
+    write_report(path, encode(table_of(stored, layout, flips_only)), stored)
+    _warn([*stored.faults, *stored.cautions])
+    return path
+
+
+def replay(
+    run: Source,
+    model: Any,
+    *,
+    max_success_rate: float | None = None,
+    max_rule_rate: float | None = None,
+    sheet: Place | None = None,
+    encoding: str = "utf-8",
+    label_map: Any = None,
+    originals: bool = False,
+    **options: Any,
+) -> Decision:
+    """Score the flips of a run or an exported sheet, and an audit's rules, on a model.
+
+    `options` are the model flags of `wordflip replay`. The counts are in the decision's `figures`.
+    """
+    from wordflip.core.options import DataOptions, split_options
+    from wordflip.replaying import replay as replaying
+
+    limits = {"--max-success-rate": max_success_rate, "--max-rule-rate": max_rule_rate}
+    limit, rule_limit = (v if v is None else as_share(v, flag) for flag, v in limits.items())
+    (data,) = split_options({"label_map": label_map}, DataOptions)
+    source = Path(run) if isinstance(run, str | PathLike) else _stored(run)
+    stored, flips = replaying.flips_to_replay(
+        source, None if sheet is None else Path(sheet), encoding
+    )
+    replayed = replaying.replay(stored, model, options, data.label_map, originals, flips)
+    decision = replayed.decision(limit, rule_limit)
+    _warn([*decision.figures["problems"], *decision.warnings])
+    return decision
+
+
+def _stored(run: Source) -> StoredRun:
+    if not isinstance(run, StoredRun | str | PathLike):
+        raise InputError(f"Give a Run or its folder, not a {type(run).__name__}.")
+    return run if isinstance(run, StoredRun) else StoredRun.load(run)
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(inert(note), stacklevel=3)
