@@ -8,6 +8,7 @@ import toys
 from runs.harness import attack
 
 from wordflip import Run
+from wordflip.runner.watch import ASKED_AGAIN
 from wordflip.victims.base import Victim, VictimInfo
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/run-v1"
@@ -42,7 +43,7 @@ def resume(run, scratch, victim):
     )
 
 
-def test_a_finished_run_opens_and_needs_no_query(tmp_path):
+def test_a_finished_run_opens_and_only_checks_its_model(tmp_path):
     run = Run.load(FIXTURES / "finished")
     assert (run.state, run.manifest.format_version) == ("complete", 1)
     assert [(result.text, result.label) for result in run.results] == ROWS
@@ -50,7 +51,9 @@ def test_a_finished_run_opens_and_needs_no_query(tmp_path):
     assert run.results[0].edits[0].old == "good"
     victim = Pinned()
     again = resume(run, tmp_path, victim)
-    assert (again.summary, victim.texts) == (run.summary, [])
+    assert len(victim.texts) == ASKED_AGAIN
+    assert set(victim.texts) <= {text for text, _ in ROWS}
+    assert again.summary == run.summary | {"texts_sent": 154 + ASKED_AGAIN}
 
 
 @pytest.mark.parametrize("search", ["hybrid", "learned"])

@@ -59,4 +59,6 @@ def _stressed(writing: Writing) -> Iterator[Edit]:
         ]
         if fitting:
             token = max(fitting, key=lambda each: (each.text in _STRESSED, len(each.text)))
-            yield writing.edit(token.start, token.end, token.text.upper(), "capital-word upper-case")
+            yield writing.edit(
+                token.start, token.end, token.text.upper(), "capital-word upper-case"
+            )
