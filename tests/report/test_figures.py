@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from wordflip import Run
+from wordflip.core.text import Edit
 from wordflip.report import breakdown, intervals
 from wordflip.report.curves import charts
 from wordflip.report.measures import MEASURES
@@ -68,12 +69,21 @@ def test_a_curve_says_nothing_beyond_its_runs_budget(attack, weak):
     assert last.shares == [runs[0].summary["success_rate"], None]
 
 
-def test_groups_hold_every_example_once(weak):
-    run = Run.load(weak)
-    for groups in (breakdown.by_class(run), breakdown.by_length(run.results)):
-        assert len(groups) > 1
-        assert sorted(r.id for group in groups.values() for r in group) == list(range(40))
+def test_length_groups_hold_every_example_once(weak):
+    results = Run.load(weak).results
+    groups = breakdown.length_groups(results)
+    assert len(groups) > 1
+    assert all(sum(least <= r.words <= most for least, most in groups) == 1 for r in results)
 
 
-def test_swaps_are_counted_by_flip(scripted):
-    assert breakdown.top_swaps(Run.load(scripted("FFRF")).results, 5) == [("fine", "okay", 3, 3)]
+@pytest.mark.parametrize(
+    ("old", "new", "counted"),
+    [
+        ("An odd", "A strange", ("odd", "strange")),
+        ("a very odd one", "a very strange one", ("odd", "strange")),
+        ("odd", "ODD", ("odd", "ODD")),
+        ("an odd", "a odd", ("an", "a")),
+    ],
+)
+def test_an_edit_is_counted_as_what_it_changes(old, new, counted):
+    assert breakdown.swap(Edit(0, len(old), old, new)) == counted

@@ -52,7 +52,7 @@ def visit(tab, cli, tmp_path):
 
 
 def shown(page):
-    return [int(text[1:]) for text in page.locator(".example .head > b").all_inner_texts()]
+    return [int(text[1:]) for text in page.locator(".example .id").all_inner_texts()]
 
 
 def fits(page):
@@ -83,7 +83,7 @@ def test_search_filter_and_sort(visit, weak):
     page.fill("#search", "MUSIC")
     expected = [r.id for r in results if r.label and r.flipped and "music" in r.text]
     assert shown(page) == expected != []
-    page.locator("#swaps button").first.click()
+    page.locator("#swaps a").first.click()
     assert len(shown(page)) == int(page.locator("#swaps td.number").first.inner_text())
 
 

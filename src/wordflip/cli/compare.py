@@ -22,7 +22,7 @@ def compare(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Put runs side by side on the examples that they share, with paired intervals.
+    """Say whether a model got better or worse: figures, families, rules and examples by run.
 
     \b
     Example:
@@ -32,6 +32,7 @@ def compare(
 
     from wordflip.report.comparison import Comparison
     from wordflip.report.comparison_text import print_comparison, to_markdown
+    from wordflip.report.comparison_verdict import comparison_sentences
     from wordflip.report.page import comparison_page
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_notes
@@ -45,7 +46,8 @@ def compare(
         if path is not None:
             save(path, render(comparison), *comparison.runs)
     if as_json:
-        print(json.dumps(comparison.to_dict()))
+        verdict = [" ".join(sentences) for sentences in comparison_sentences(comparison)]
+        print(json.dumps({"verdict": verdict, **comparison.to_dict()}))
     else:
         print_comparison(Console(), comparison)
     print_notes(Console(stderr=as_json), "Unreliable", comparison.faults, comparison.warnings)

@@ -16,6 +16,10 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 Html = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also write a self-contained web page.")
 ]
+MarksFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Leave out the flips marked unfair on the run's page."),
+]
 
 
 def share(value: float | None) -> float | None:
@@ -30,6 +34,7 @@ def report(
     html: Html = None,
     examples: Annotated[int, typer.Option(min=0, metavar="N", help="Flips to show.")] = 3,
     as_json: Json = False,
+    marks: MarksFile = None,
 ) -> None:
     """Show a run's figures and some of its flips, or write the full report as a web page.
 
@@ -38,9 +43,10 @@ def report(
       wordflip report runs/today --examples 10
       wordflip report runs/today --html report.html
     """
+    from wordflip.report.marking import with_marks
     from wordflip.store.run import StoredRun
 
-    run = StoredRun.load(folder)
+    run = with_marks(StoredRun.load(folder), marks)
     if html is not None:
         from wordflip.report.page import run_page
         from wordflip.report.saving import save

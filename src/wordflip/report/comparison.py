@@ -12,7 +12,14 @@ from wordflip.report.attacks import differences
 from wordflip.report.curves import Chart, charts
 from wordflip.report.intervals import Estimate
 from wordflip.report.measures import MEASURES, SUCCESS, Measure
+from wordflip.report.shifts import SHIFTS, WAYS, shift
+from wordflip.report.side_by_side import FamilyRow, RuleRow, family_rows, rule_rows
 from wordflip.store.run import StoredRun
+
+
+def title_of(measure: Measure) -> str:
+    """Whose success it is must be said, as a model's owner would read it as the model's."""
+    return "Attack success rate" if measure is SUCCESS else measure.title
 
 
 class Paired(NamedTuple):
@@ -67,6 +74,25 @@ class Comparison:
     def charts(self) -> list[Chart]:
         return charts(list(zip(self.runs, self.counting(SUCCESS), strict=True)))
 
+    @cached_property
+    def shifts(self) -> list[list[str | None]]:
+        """For each shared example, how it fares in each run against the first."""
+        return [[shift(row[0], result) for result in row] for row in self.shared]
+
+    def shifted(self, at: int, way: str) -> list[tuple[str, Result, Result]]:
+        """The examples that got `worse`, `better` or `unclear` in a run: how, before and after."""
+        rows = zip(self.shared, self.shifts, strict=True)
+        found = [(how, row[0], row[at]) for row, hows in rows if (how := hows[at])]
+        return [each for each in found if SHIFTS[each[0]].way == way]
+
+    @cached_property
+    def families(self) -> list[FamilyRow]:
+        return family_rows(self.runs, self.counting(SUCCESS))
+
+    @cached_property
+    def rules(self) -> list[RuleRow]:
+        return rule_rows(self.runs)
+
     @property
     def faults(self) -> list[str]:
         """Why some of the runs cannot be trusted."""
@@ -111,8 +137,16 @@ class Comparison:
         for measure, estimates, changes in self.figures:
             for entry, estimate, change in zip(runs, estimates, changes, strict=True):
                 entry[measure.key] = estimate._asdict() | {"change": change and change._asdict()}
+        for at, entry in enumerate(runs):
+            ids = {way: [after.id for _, _, after in self.shifted(at, way)] for way in WAYS}
+            entry |= {way: len(found) if at else None for way, found in ids.items()}
+            entry |= {f"{way}_ids": found if at else None for way, found in ids.items()}
+        tables = {
+            "families": [row.to_dict() for row in self.families],
+            "rules": [row.to_dict() for row in self.rules],
+        }
         notes = {"problems": self.faults, "warnings": self.warnings}
-        return {"shared": len(self.shared), "runs": runs, **notes}
+        return {"shared": len(self.shared), "runs": runs, **tables, **notes}
 
 
 def _by_content(results: Sequence[Result]) -> dict[tuple[str, str | None, int], Result]:

@@ -7,9 +7,18 @@ from rich.console import Console
 from rich.table import Table
 
 from wordflip.report.attacks import describe_attack
-from wordflip.report.comparison import Comparison, Paired
+from wordflip.report.breakdown import swap
+from wordflip.report.comparison import Comparison, Paired, title_of
+from wordflip.report.comparison_verdict import comparison_sentences
+from wordflip.report.intervals import Estimate
+from wordflip.report.measures import SUCCESS
+from wordflip.report.shifts import SHIFTS
 from wordflip.report.terminal import inert, percent, plain
 
+EXAMPLES = 3
+"""Of those that got worse, and of those that got better. The page has them all."""
+LONGEST = 160
+_Grid = tuple[list[str], list[list[str]]]
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@!]|:(?=//)")
 
 
@@ -23,11 +32,16 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
         console.print(table)
         console.print()
     console.print(plain(_key(comparison), "dim"))
+    for sentences in comparison_sentences(comparison):
+        console.print()
+        console.print(plain(" ".join(sentences), "bold"))
 
 
 def to_markdown(comparison: Comparison) -> str:
     blocks = ["## Robustness comparison"]
     blocks += [f"> **Do not rely on this.** {_escaped(fault)}" for fault in comparison.faults]
+    for first, *rest in comparison_sentences(comparison):
+        blocks.append(" ".join([f"**{_escaped(first)}**", *map(_escaped, rest)]))
     for header, rows in _grids(comparison):
         lines = [map(_escaped, header), ["---"] * len(header), *(map(_escaped, r) for r in rows)]
         blocks.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
@@ -48,7 +62,7 @@ def _key(comparison: Comparison) -> str:
     )
 
 
-def _grids(comparison: Comparison) -> list[tuple[list[str], list[list[str]]]]:
+def _grids(comparison: Comparison) -> list[_Grid]:
     """Each table's header and rows."""
     names = comparison.names
     runs = [
@@ -60,10 +74,50 @@ def _grids(comparison: Comparison) -> list[tuple[list[str], list[list[str]]]]:
         (["Run", "Model", "Attack"], runs),
         (["Figure", "Run", "Value", "95% interval"], figures),
     ]
+    grids += [_families(comparison), _rules(comparison), _examples(comparison)]
     for chart in comparison.charts:
         rows = [[f"at most {t.limit:,}", *map(percent, t.shares)] for t in chart.ticks]
         grids.append(([chart.cost.title, *names], rows))
-    return grids
+    return [(header, rows) for header, rows in grids if rows]
+
+
+def _rate(estimate: Estimate | None) -> str:
+    return f"{percent(estimate.value)} ({SUCCESS.show_bounds(estimate)})" if estimate else "-"
+
+
+def _families(comparison: Comparison) -> _Grid:
+    rows = [
+        ["" if at else row.family, name, _rate(row.chances[at]), _rate(row.flips[at])]
+        for row in comparison.families
+        for at, name in enumerate(comparison.names)
+    ]
+    return ["Family", "Run", "One random edit flips", "Flipped with its help"], rows
+
+
+def _rules(comparison: Comparison) -> _Grid:
+    rows = [
+        [row.phrase, *(f"{_rate(s.rate)}, {s.title}" if s.rate else s.title for s in row.standings)]
+        for row in comparison.rules
+    ]
+    return ["Rule", *comparison.names], rows
+
+
+def _examples(comparison: Comparison) -> _Grid:
+    rows = []
+    for at, name in enumerate(comparison.names):
+        for way in ("worse", "better"):
+            found = sorted(comparison.shifted(at, way), key=lambda each: len(each[1].text))
+            for how, before, after in found[:EXAMPLES]:
+                swaps = map(swap, sorted(after.edits or before.edits))
+                edits = "; ".join(f"{old} -> {new}" if old else f"+ {new}" for old, new in swaps)
+                what = f"{way.capitalize()} in {name}: #{after.id} {SHIFTS[how].title.lower()}"
+                rows.append([what, _short(after.text), _short(edits)])
+    return ["Example", "Text", "Edits of its flip"], rows
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= LONGEST else f"{line[:LONGEST]} [...]"
 
 
 def _rows(paired: Paired, names: list[str]) -> list[list[str]]:
@@ -73,5 +127,5 @@ def _rows(paired: Paired, names: list[str]) -> list[list[str]]:
         if change is not None:
             value, bounds = measure.difference_parts(change)
             rows.append(["", "  change", value, bounds + " *" * abs(change.direction)])
-    rows[0][0], rows[1][0] = measure.title, f"  {paired.examples:,} {measure.over}"
+    rows[0][0], rows[1][0] = title_of(measure), f"  {paired.examples:,} {measure.over}"
     return rows

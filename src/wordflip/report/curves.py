@@ -31,8 +31,8 @@ class CostAxis(NamedTuple):
 
 
 COSTS = (
-    CostAxis("queries", "Success by query budget", "Queries per example", "max_queries"),
-    CostAxis("edits", "Success by words changed", "Words changed", "max_edits"),
+    CostAxis("queries", "Flips by query budget", "Queries per example", "max_queries"),
+    CostAxis("edits", "Flips by number of edits", "Edits", "max_edits"),
 )
 
 
@@ -95,16 +95,20 @@ class Chart:
         share = math.log(limit, self._end) if self.logarithmic else (limit - 1) / (self._end - 1)
         return round(100 * share, 2)
 
-    def _line(self, curve: Curve) -> Line:
+    def corners(self, curve: Curve) -> list[tuple[int, float]]:
+        """The costs at which a curve is drawn, each with its place on the axis."""
         last_in_step = {round(self._x(cost) * STEPS / 100): cost for cost in curve.costs}
         marks = {*last_in_step.values(), *(tick.limit for tick in self.ticks), curve.reach}
-        corners = sorted(filter(curve.knows, marks))
-        heights = [count_interval(curve.flips(limit), curve.total) for limit in corners]
+        return [(limit, self._x(limit)) for limit in sorted(filter(curve.knows, marks))]
+
+    def _line(self, curve: Curve) -> Line:
+        corners = self.corners(curve)
+        heights = [count_interval(curve.flips(limit), curve.total) for limit, _ in corners]
 
         def stairs(shares: Sequence[float | None]) -> list[str]:
             spots = [
-                (self._x(limit), round(100 - 100 * (share or 0), 2))
-                for limit, share in zip(corners, shares, strict=True)
+                (x, round(100 - 100 * (share or 0), 2))
+                for (_, x), share in zip(corners, shares, strict=True)
             ]
             turns = [turn for (_, y), to in pairwise(spots) for turn in ((to[0], y), to)]
             return [f"{x},{y}" for x, y in (spots[0], *turns)]

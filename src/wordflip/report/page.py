@@ -6,6 +6,7 @@ that, a content security policy allows our one style sheet and one script, and n
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -15,40 +16,38 @@ from markupsafe import Markup
 
 from wordflip.core import __version__
 from wordflip.core.options import flag_name
-from wordflip.core.results import Result
-from wordflip.report import breakdown, measures
+from wordflip.report import measures
 from wordflip.report.attacks import describe_attack, shown
-from wordflip.report.comparison import Comparison
+from wordflip.report.comparison import Comparison, title_of
+from wordflip.report.comparison_verdict import comparison_sentences
 from wordflip.report.curves import charts
 from wordflip.report.intervals import Estimate
+from wordflip.report.marking import MarkedRun
+from wordflip.report.page_data import run_data
+from wordflip.report.page_examples import OUTCOMES, answer, attempt, example
+from wordflip.report.shifts import SHIFTS
 from wordflip.report.terminal import inert, percent
+from wordflip.report.verdict_text import verdict_sentences
 from wordflip.store.run import StoredRun
 
-SWAPS = 12
 NOTEBOOK_FLIPS = 5
-
-OUTCOMES = {
-    "flipped": ("Flipped", "An edit within the limits changed the answer."),
-    "resisted": ("Resisted", "The search ended without a flip."),
-    "out_of_budget": ("Out of budget", "The queries ran out before a flip was found."),
-    "nothing_to_edit": ("Nothing to edit", "No word could be changed, so nothing was tested."),
-    "refused": ("Refused", "The answer changed, but the judge turned down every such edit."),
-    "misclassified": ("Skipped", "Already wrong, or already the target, with no edit."),
-    "error": ("Error", "The model failed. Counts neither as flipped nor as resisted."),
-}
+_SHARED_SCRIPTS = ("elements", "search", "text", "cards", "list")
+_RUN_SCRIPTS = ("intervals", "marks", "figures", "findings", "tables", "run")
 
 
 def run_page(run: StoredRun) -> str:
+    """A marked run's page keeps the marked flips, so that a reader can take a mark back."""
+    whole, marks = (run.unmarked, run.marks) if isinstance(run, MarkedRun) else (run, frozenset())
+    drawn = charts([(whole, whole.results)])
     return _page(
         "run.html",
-        script=_asset("examples.js"),
+        _RUN_SCRIPTS,
         run=run,
-        headline=_headline(run),
-        charts=charts([(run, run.results)]),
-        classes=breakdown.by_class(run),
-        lengths=breakdown.by_length(run.results),
-        swaps=breakdown.top_swaps(run.results, SWAPS),
-        examples=[_example(run, result) for result in run.results],
+        whole=whole,
+        verdict=verdict_sentences(run),
+        headline=_headline(whole) | _headline(run),
+        charts=drawn,
+        data=run_data(whole, sorted(mark.key for mark in marks), drawn),
         settings={
             flag_name(k): shown(v) for k, v in run.manifest.settings.items() if v is not None
         },
@@ -56,15 +55,31 @@ def run_page(run: StoredRun) -> str:
 
 
 def comparison_page(comparison: Comparison) -> str:
-    return _page("comparison.html", script=None, comparison=comparison)
+    runs = comparison.runs
+    examples = [
+        example(runs[0], row[0]) | {"shifts": shifts, "runs": [*map(attempt, runs, row)]}
+        for row, shifts in zip(comparison.shared, comparison.shifts, strict=True)
+        if any(shifts)
+    ]
+    data = {
+        "outcomes": list(OUTCOMES.items()),
+        "shifts": SHIFTS,
+        "names": [*map(inert, comparison.names)],
+        "examples": examples,
+    }
+    verdict = comparison_sentences(comparison)
+    return _page(
+        "comparison.html", ["comparison"], comparison=comparison, verdict=verdict, data=data
+    )
 
 
 def notebook_view(run: StoredRun) -> str:
     """A fragment with no script or style sheet, so that it suits any notebook and theme."""
     flips = sorted((r for r in run.results if r.flipped), key=lambda r: (len(r.edits), r.id))
-    examples = [_example(run, result) for result in flips[:NOTEBOOK_FLIPS]]
     template = _templates().get_template("notebook.html")
-    return template.render(run=run, headline=_headline(run), examples=examples)
+    return template.render(
+        run=run, headline=_headline(run), flips=flips[:NOTEBOOK_FLIPS], answer=answer
+    )
 
 
 def _headline(run: StoredRun) -> dict[measures.Measure, Estimate]:
@@ -78,51 +93,17 @@ def _headline(run: StoredRun) -> dict[measures.Measure, Estimate]:
     return found
 
 
-def _example(run: StoredRun, result: Result) -> dict[str, Any]:
-    """The text goes already cut at its edits, because JavaScript counts characters differently."""
-    parts: list[str | list[str]] = []
-    done = 0
-    for start, end, old, new in sorted(result.edits):
-        parts += [_visible(result.text[done:start]), [_visible(old), _visible(new)]]
-        done = end
-
-    def answer(index: int | None, scores: tuple[float, ...] | None) -> list[Any] | None:
-        score = run.score(scores, index)
-        name = inert(run.class_name(index))
-        return None if index is None else [name, score and round(score, 4)]
-
-    entry = {
-        "id": result.id,
-        "status": result.status,
-        "label": None if result.label is None else inert(run.class_name(result.label)),
-        "parts": [*parts, _visible(result.text[done:])],
-        "before": answer(result.predicted_before, result.scores_before),
-        "after": answer(result.predicted_after, result.scores_after),
-        "edits": len(result.edits) or None,
-        "words": result.words,
-        "queries": result.queries,
-        "similarity": result.similarity and round(result.similarity, 3),
-        "pair": result.pair and _visible(result.pair),
-        "note": result.note and inert(result.note),
-    }
-    return {key: value for key, value in entry.items() if value is not None}
-
-
-def _visible(text: str) -> str:
-    """Line breaks are kept; other invisible codes are spelled out."""
-    return "\n".join(map(inert, text.replace("\r\n", "\n").replace("\t", " ").split("\n")))
-
-
-def _page(template: str, script: str | None, **values: Any) -> str:
+def _page(template: str, scripts: Sequence[str], **values: Any) -> str:
     style = _asset("page.css")
+    parts = (_asset(f"{name}.js") for name in (*_SHARED_SCRIPTS, *scripts))
+    script = "\n".join(['"use strict";', *parts])
     policy = ["default-src 'none'", "base-uri 'none'", "form-action 'none'"]
     for kind, source in (("style", style), ("script", script)):
-        if source is not None:
-            digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-            policy.append(f"{kind}-src 'sha256-{digest}'")
+        digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+        policy.append(f"{kind}-src 'sha256-{digest}'")
     page = _templates().get_template(template)
     return page.render(
-        policy=Markup("; ".join(policy)), style=Markup(style), script=Markup(script or ""), **values
+        policy=Markup("; ".join(policy)), style=Markup(style), script=Markup(script), **values
     )
 
 
@@ -147,5 +128,6 @@ def _templates() -> Environment:
         "describe_attack": describe_attack,
         "measures": measures,
         "outcomes": OUTCOMES,
+        "title_of": title_of,
     }
     return templates

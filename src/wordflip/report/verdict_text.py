@@ -7,7 +7,10 @@ from wordflip.store.run import StoredRun
 
 
 def verdict_sentences(run: StoredRun) -> list[str]:
-    """The first is the headline. None of them calls a model robust."""
+    """The first is the headline. None of them calls a model robust.
+
+    templates/figures.js says the same again, as the page's verdict must follow a reader's marks.
+    """
     figures, flips = run.summary, [result for result in run.results if result.flipped]
     if run.state == "invalid":
         return ["This run is invalid, so it says nothing about the model."]
@@ -33,7 +36,7 @@ def verdict_sentences(run: StoredRun) -> list[str]:
     if untested := sum(result.untested for result in run.results):
         said.append(
             f"{untested:,} of them {'shows' if untested == 1 else 'show'} nothing either way: no "
-            "edit could be tried, or the judge refused every flip."
+            "edit could be tried, or every flip was refused."
         )
     if run.findings is not None:
         chances = [(rate.rate, name) for name, rate in run.findings.chance.items() if rate.rate]

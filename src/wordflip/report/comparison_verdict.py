@@ -1,0 +1,75 @@
+"""A comparison in a few plain sentences."""
+
+from wordflip.report.attacks import differences
+from wordflip.report.comparison import Comparison
+from wordflip.report.measures import ORIGINAL_ACCURACY, SUCCESS, Measure
+
+
+def comparison_sentences(comparison: Comparison) -> list[list[str]]:
+    """For each run after the first: its headline, and then the reasons."""
+    if comparison.faults:
+        return [["These runs cannot be compared, because one is invalid or unfinished."]]
+    return [
+        [_headline(comparison, at), *_figures(comparison, at), *_counts(comparison, at)]
+        for at in range(1, len(comparison.runs))
+    ]
+
+
+def _direction(comparison: Comparison, measure: Measure, at: int) -> int | None:
+    paired = next((each for each in comparison.figures if each.measure is measure), None)
+    change = paired.changes[at] if paired else None
+    return change.direction if change else None
+
+
+def _headline(comparison: Comparison, at: int) -> str:
+    (first, name), (old, new) = (
+        (each[0], each[at]) for each in (comparison.names, comparison.runs)
+    )
+    direction = _direction(comparison, SUCCESS, at)
+    if direction is None:
+        return f"No text was attacked in every run, so {name} cannot be compared with {first}."
+    # The run with fewer flips may owe them to texts that were never put to the test.
+    ahead = {1: [0], -1: [at], 0: [0, at]}[direction]
+    if thin := [comparison.names[n] for n in ahead if comparison.runs[n].verdict.untested]:
+        return f"{thin[-1]} is largely untested, so {name} cannot be ranked against {first}."
+    accuracy = _direction(comparison, ORIGINAL_ACCURACY, at)
+    but = ", but it is less accurate" if accuracy == -1 and direction <= 0 else ""
+    if not direction:
+        return f"{name} is not clearly easier or harder to flip than {first}{but}."
+    if differences(old, new):
+        more = "more" if direction > 0 else "fewer"
+        return f"{name} has {more} flips than {first}, under another attack{but}."
+    return f"{name} is {'easier' if direction > 0 else 'harder'} to flip than {first}{but}."
+
+
+def _figures(comparison: Comparison, at: int) -> list[str]:
+    said = []
+    for measure, estimates, changes in comparison.figures:
+        change = changes[at]
+        if change and (measure is SUCCESS or (measure is ORIGINAL_ACCURACY and change.direction)):
+            before, after = (measure.show(estimates[n].value) for n in (0, at))
+            value, bounds = measure.difference_parts(change)
+            what = "The share of texts flipped" if measure is SUCCESS else "Accuracy with no edit"
+            said.append(f"{what} went from {before} to {after} ({value}, 95% interval {bounds}).")
+    return said
+
+
+def _counts(comparison: Comparison, at: int) -> list[str]:
+    worse, better = (len(comparison.shifted(at, way)) for way in ("worse", "better"))
+    said = [f"{worse:,} example{'s' * (worse != 1)} got worse and {better:,} got better."]
+    if unclear := len(comparison.shifted(at, "unclear")):
+        said.append(f"{unclear:,} that flipped before went untested, which is no improvement.")
+    pairs = [(row.standings[0], row.standings[at]) for row in comparison.rules]
+    if earlier := [new for old, new in pairs if old.status == "confirmed"]:
+        counts = {
+            "confirmed again": sum(new.stands for new in earlier),
+            "tested and not confirmed": sum(new.status == "unconfirmed" for new in earlier),
+            "not tested (wordflip replay tests them)": sum(
+                n.status == "not_tested" for n in earlier
+            ),
+        }
+        listed = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+        said.append(f"The findings of {comparison.names[0]}: {listed}.")
+    if fresh := sum(new.status == "confirmed" and not old.stands for old, new in pairs):
+        said.append(f"{fresh} {'finding is' if fresh == 1 else 'findings are'} new.")
+    return said

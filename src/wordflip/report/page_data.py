@@ -1,0 +1,133 @@
+"""What a run's page needs to work out every figure again when a reader marks a flip."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from wordflip.core.results import Result
+from wordflip.report import marking
+from wordflip.report.breakdown import length_groups
+from wordflip.report.curves import Chart
+from wordflip.report.intervals import LEVEL
+from wordflip.report.measures import MEASURES
+from wordflip.report.page_examples import OUTCOMES, answer, attempt, example, known, placed
+from wordflip.report.terminal import inert
+from wordflip.store import marks
+from wordflip.store.findings import CHECKS, Application, Findings, RuleFinding
+from wordflip.store.journal import read_journal
+from wordflip.store.run import StoredRun
+from wordflip.store.verdict import MOST_UNTESTED
+
+EXACT_QUANTILES = 30
+"""Of Student's t. Beyond these the script's series is exact to five places."""
+
+_Checks = Mapping[tuple[Any, ...], Sequence[float]]
+
+
+def run_data(run: StoredRun, marked: Sequence[str], charts: Sequence[Chart]) -> dict[str, Any]:
+    """`run` is without marks, and `marked` holds those that the page starts with."""
+    from scipy.special import stdtrit
+
+    projected = len(run.results) < run.summary["planned"]
+    return {
+        "run": marks.run_key(run.manifest),
+        "marksVersion": marks.FORMAT_VERSION,
+        "marks": marked,
+        "reason": marking.REASON,
+        "fewestFlips": marking.FEWEST_FLIPS,
+        "fewestTexts": marking.FEWEST_TEXTS,
+        "mostUntested": MOST_UNTESTED,
+        "state": run.state,
+        "labelled": any(result.labelled for result in run.results),
+        "projectedAccuracy": run.summary["original_accuracy"] if projected else None,
+        "quantiles": stdtrit(range(1, EXACT_QUANTILES + 1), (1 + LEVEL) / 2).tolist(),
+        "measures": [{"key": m.key, "kind": m.kind, "over": m.over} for m in MEASURES],
+        "outcomes": list(OUTCOMES.items()),
+        "families": [[inert(name), f] for name, f in run.summary["families"].items()],
+        "lengths": length_groups(run.results),
+        "charts": [
+            {"cost": c.cost.key, "corners": c.corners(c.curves[0]), "ticks": c.ticks}
+            for c in charts
+        ],
+        "findings": run.findings and _findings(run, run.findings),
+        "examples": [_example(run, result) for result in run.results],
+    }
+
+
+def _example(run: StoredRun, result: Result) -> dict[str, Any]:
+    entry = example(run, result) | attempt(run, result) | {"values": _values(result)}
+    if result.flipped:
+        entry["flip"]["key"] = marking.own_mark(result).key
+        entry["valuesIfMarked"] = _values(marking.refuse(result))
+    return entry
+
+
+def _values(result: Result) -> list[float | None]:
+    return [None if (value := m.of(result)) is None else +value for m in MEASURES]
+
+
+def _findings(run: StoredRun, findings: Findings) -> dict[str, Any]:
+    rows, flips = {result.id: result for result in run.results}, marking.flips_of(run)
+    saved = read_journal(run.folder / CHECKS, lambda r: (tuple(r[0]), r[1])) if run.folder else []
+    checks = dict(saved)
+    return {
+        "rules": [_rule(run, rule, rows, checks) for rule in findings.rules],
+        "unconfirmed": [_rule(run, rule, rows, checks) for rule in findings.unconfirmed],
+        "words": [
+            {
+                "word": inert(word.word),
+                "texts": word.texts,
+                "ids": word.ids,
+                "evidence": [mark.key for mark in marking.evidence(word, flips)],
+            }
+            for word in findings.fragile_words
+        ],
+        "confusions": [
+            {
+                "from": inert(c.from_class),
+                "to": inert(c.to_class),
+                "texts": c.attacked,
+                "ids": c.ids,
+            }
+            for c in findings.confusions
+        ],
+        "searched": bool(findings.proposing_ids),
+    }
+
+
+def _rule(
+    run: StoredRun, rule: RuleFinding, rows: Mapping[int, Result], checks: _Checks
+) -> dict[str, Any]:
+    return known(
+        key=inert(rule.key),
+        phrase=inert(rule.phrase),
+        sentence=inert(rule.sentence),
+        family=inert(rule.family),
+        flipped=rule.flipped,
+        total=rule.applies_to,
+        z=marking.deviations(rule),
+        background=rule.background,
+        leaves=rule.from_class and inert(rule.from_class),
+        reaches=rule.to_class and inert(rule.to_class),
+    ) | {
+        "merged": [*map(inert, rule.merged)],
+        "shown": [shown.id for shown in rule.examples],
+        "usedBy": rule.used_by,
+        "cases": [_case(run, c, rows[c.id], checks) for c in rule.applications if c.id in rows],
+    }
+
+
+def _case(run: StoredRun, case: Application, row: Result, checks: _Checks) -> dict[str, Any]:
+    """Only a flip has a key, and with it a mark."""
+    after = None
+    if (logs := checks.get(case[:4])) is not None:
+        index = max(range(len(logs)), key=logs.__getitem__)
+        if run.manifest.settings.get("goal_label") is not None:
+            index = int(bool(row.predicted_before) != case.flipped)
+        after = answer(run, index, tuple(map(math.exp, logs)))
+    return known(
+        id=case.id,
+        changes=placed(row.text, (case.edit(row.text),)),
+        answer=after,
+        key=marking.case_mark(case, row.text).key if case.flipped else None,
+    )
