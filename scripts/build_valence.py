@@ -21,6 +21,8 @@ OUT = Path(__file__).parents[1] / "src/wordflip/language/en/data/valence.json.gz
 LISTED = 0.5
 """The opinion lexicon gives only a side, so its words get the strength of a plain "good"."""
 STRONGEST = 3.5
+ALONE = 0.8
+"""A word that only one source has counts for less."""
 
 
 def rated(path: Path) -> dict[str, float]:
@@ -42,7 +44,7 @@ def main() -> None:
     bands = defaultdict(list)
     for word in sorted(ratings.keys() | sides.keys()):
         values = [table[word] for table in (ratings, sides) if word in table]
-        value = round(sum(values) / len(values), 1)
+        value = round(sum(values) / len(values) * (1 if len(values) == 2 else ALONE), 1)
         emoticon = word.startswith(":") and len(word) <= 3
         if value and (emoticon or is_ordinary(word) or (zipf(word) >= 2.5 and len(word) > 4)):
             bands[value].append(word)

@@ -12,6 +12,7 @@ from wordflip.judge.vocabulary import Vocabulary
 
 LONGEST_FORM = 4
 """Words that one abbreviation may stand for, as in "as soon as possible"."""
+LONGEST_PHRASE = 7
 LONGEST_SEARCHED = 400
 """Pairs of words up to which a differing stretch is searched for typos and changes of form."""
 _SIZES = sorted(product(range(1, LONGEST_FORM + 1), repeat=2), key=sum)
@@ -24,7 +25,7 @@ class Piece(NamedTuple):
     b: int
     c: int
     d: int
-    match: Literal["form", "typo", ""] = ""
+    match: Literal["form", "typo", "listed", ""] = ""
 
 
 def is_typo(old: str, new: str, known: Vocabulary) -> bool:
@@ -49,7 +50,34 @@ def is_typo(old: str, new: str, known: Vocabulary) -> bool:
 
 def pieces(old: Sequence[Term], new: Sequence[Term], known: Vocabulary) -> list[Piece]:
     stretches = [_settled(piece, old, new) for piece in _differing(keys(old), keys(new))]
-    return [piece for stretch in stretches for piece in _cut(stretch, old, new, known)]
+    found = [piece for stretch in stretches for piece in _cut(stretch, old, new, known)]
+    joined: list[Piece] = []
+    while found:
+        piece, taken = _joined(found[:LONGEST_FORM], old, new, known)
+        joined.append(piece)
+        del found[:taken]
+    return joined
+
+
+def _joined(
+    ahead: Sequence[Piece], old: Sequence[Term], new: Sequence[Term], known: Vocabulary
+) -> tuple[Piece, int]:
+    """The first piece, or the listed rewording or moved word that it begins, and its pieces."""
+    first = ahead[0]
+    for taken, last in enumerate(ahead, 1):
+        a, b, c, d = first.a, last.b, first.c, last.d
+        if first.match or max(b - a, d - c) > LONGEST_PHRASE:
+            break
+        out, put = keys(old[a:b]), keys(new[c:d])
+        if taken == 2 and len(out) == len(put):
+            for one, other in ((out, put), (put, out)):
+                if one[1:] == other[:-1] and one[0] == other[-1] and known.may_move(one[0]):
+                    return Piece(a, b, c, d, "form"), taken
+        # A listed phrase may begin or end with words that stayed: "how do I", "how can I".
+        for left, right in product(range(min(a, c, 2) + 1), range(3)):
+            if known.are_listed(keys(old[a - left : b + right]), keys(new[c - left : d + right])):
+                return Piece(a, b, c, d, "listed"), taken
+    return first, 1
 
 
 def _differing(old: Sequence[str], new: Sequence[str]) -> Iterator[Piece]:
@@ -61,7 +89,7 @@ def _differing(old: Sequence[str], new: Sequence[str]) -> Iterator[Piece]:
 
 
 def _settled(piece: Piece, old: Sequence[Term], new: Sequence[Term]) -> Piece:
-    """ "I think, I liked it" adds "I think", though "think, I" would explain it as well."""
+    """Slides an insertion to where pauses bound it: "I think, I..." adds no "think, I"."""
     a, b, c, d, _ = piece
     if a != b:
         return piece

@@ -28,8 +28,10 @@ class Change(NamedTuple):
     new: tuple[str, ...]
     """The words that went and came, as the keys of terms."""
     nature: Nature
-    listed: bool = False
+    given: bool = False
     """Whether it comes from one of `FAMILIES`."""
+    listed: bool = False
+    """Whether it is a rewording that the language's tables have."""
 
 
 def whole_edit(text: str, edited: str) -> Edits:
@@ -39,26 +41,29 @@ def whole_edit(text: str, edited: str) -> Edits:
 
 def changes_of(text: str, edits: Edits, known: Vocabulary) -> list[Change]:
     """In the text's order. Letter case and punctuation alone make no change."""
-    changes = [_as_given(edit) for edit in edits if edit.family in FAMILIES]
+    changes = [_as_given(edit, known) for edit in edits if edit.family in FAMILIES]
     if others := [edit for edit in edits if edit.family not in FAMILIES]:
         edited = render(text, others)
         old, new = terms_of(text), terms_of(edited)
         for piece in pieces(old, new, known):
             out, put = old[piece.a : piece.b], new[piece.c : piece.d]
-            nature = piece.match or _nature(piece, old, new, known)
+            nature = _nature(piece, old, new, known)
             edit = _edit(text, old, piece, edited[put[0].start : put[-1].end] if put else "")
-            changes.append(Change(edit, keys(out), keys(put), nature))
+            listed = piece.match == "listed"
+            changes.append(Change(edit, keys(out), keys(put), nature, listed=listed))
     return sorted(changes, key=lambda change: change.edit[:2])
 
 
-def _as_given(edit: Edit) -> Change:
+def _as_given(edit: Edit, known: Vocabulary) -> Change:
     old, new = keys(terms_of(edit.old)), keys(terms_of(edit.new))
+    nature = FAMILIES[edit.family]
+    listed = nature == "wording" and any(known.are_listed(old[at:], new[at:]) for at in (0, 1))
     # An edit may reach round its change, to mend an article or a capital.
     while old and new and (old[0] == new[0] or {old[0], new[0]} == {"a", "an"}):
         old, new = old[1:], new[1:]
     while old and new and old[-1] == new[-1]:
         old, new = old[:-1], new[:-1]
-    return Change(edit, old, new, FAMILIES[edit.family], listed=True)
+    return Change(edit, old, new, nature, given=True, listed=listed)
 
 
 def _edit(text: str, old: tuple[Term, ...], piece: Piece, new: str) -> Edit:
@@ -73,18 +78,20 @@ def _edit(text: str, old: tuple[Term, ...], piece: Piece, new: str) -> Edit:
 def _nature(
     piece: Piece, old: tuple[Term, ...], new: tuple[Term, ...], known: Vocabulary
 ) -> Nature:
-    a, b, c, d, _ = piece
+    a, b, c, d, match = piece
+    if match:
+        return "wording" if match == "listed" else match
     out, put = old[a:b], new[c:d]
     if not out and old:
         if all(term.link for term in put) or known.is_filler(keys(put)):
             return "framing"
-        # "Not" or "I doubt that" before a text governs it. After a pause they would not.
-        leads_in = a == 0 and len(put) > 1 and put[-1].key != "that" and new[d].text[0].isupper()
+        # People often leave out the comma after an opener, or the stop before a sign-off.
+        leads_in = a == 0 and len(put) > 1
         trails = a == len(old) and (len(put) > 1 or not known.is_word(put[0].key))
         if (pause_at(new, c) or trails) and (pause_at(new, d) or leads_in):
             return "framing"
     if not put and known.is_filler(keys(out)):
         return "framing"
-    if out and put and all(known.is_name(term.text) for term in (*out, *put)):
+    if out and put and known.are_names([t.text for t in out], [t.text for t in put]):
         return "name"
     return "wording"

@@ -61,7 +61,7 @@ class Reviewer:
 
     def signs(self, text: str, change: Change) -> Signs:
         likeness = self.known.likeness(change.old, change.new)
-        if change.listed:
+        if change.given or change.listed:
             likeness = likeness._replace(unrelated=0.0, misfit=0.0)
         return signs_of(likeness, self.read(window(text, change.edit)) if self.read else None)
 

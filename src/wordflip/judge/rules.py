@@ -27,9 +27,9 @@ class Fault(NamedTuple):
 
 def faults(text: str, changes: Sequence[Change], known: Vocabulary) -> Iterator[Fault]:
     for change in changes:
-        if change.nature == "wording":
+        if change.nature == "wording" and not change.listed:
             yield from _wording(change, known)
-        elif change.nature == "typo" and change.listed:
+        elif change.nature == "typo" and change.given:
             yield from _typo(change, known)
         elif change.nature == "framing":
             yield from _framing(change, known)
@@ -62,7 +62,7 @@ def describe(change: Change) -> str:
 
 
 def _size(change: Change) -> int:
-    return 1 if change.listed else max(len(change.old), len(change.new) - 2, 1)
+    return 1 if change.given or change.listed else max(len(change.old), len(change.new) - 2, 1)
 
 
 def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
@@ -76,7 +76,7 @@ def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
             yield Fault(REVERSES, f"{what} changes what is negated.")
     if known.figures(old) != known.figures(new):
         yield Fault(GARBLES, f"{what} changes a number or a date.")
-    if change.listed:
+    if change.given:
         return
     if not (old and new):
         if known.opinion(old or new):

@@ -21,7 +21,8 @@ _TERM = re.compile(
     """,
     re.VERBOSE,
 )
-_PAUSE = re.compile(r"[,.;:!?…()\[\]\n|~—–，。！？；：、]|\s-|-\s|--|\\n|<br")
+_EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]")
+_PAUSE = re.compile(r"[,.;:!?…()\[\]\n|~#—–，。！？；：、]|\s-|-\s|--|\\n|<br")
 
 
 class Term(NamedTuple):
@@ -42,6 +43,7 @@ def terms_of(text: str) -> tuple[Term, ...]:
         if match.lastgroup != "markup":
             start, end = match.span()
             pause = not terms or bool(_PAUSE.search(text, terms[-1].end, start))
+            pause = pause or any(map(_EMOJI.match, (terms[-1].text, match[0])))
             key = re.sub("[’`´]", "'", unicodedata.normalize("NFC", match[0]).casefold())
             terms.append(Term(start, end, match[0], key, pause, match.lastgroup == "link"))
     return tuple(terms)

@@ -43,11 +43,20 @@ class Vocabulary:
         """Whether a reader would take it for a word, and not for a typo."""
         return False
 
-    def is_name(self, written: str) -> bool:
+    def are_names(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """Of words as they were written."""
         return False
 
     def is_filler(self, words: Words) -> bool:
         """Whether they say nothing even in the middle of a sentence."""
+        return False
+
+    def may_move(self, word: str) -> bool:
+        """Whether it means the same a few words away, as an adverb or part of a date does."""
+        return False
+
+    def are_listed(self, old: Words, new: Words) -> bool:
+        """Whether a table of everyday rewordings has one for the other."""
         return False
 
     def sound(self, word: str) -> str:

@@ -16,7 +16,7 @@ _SHORT = """u:you ya:you ur:your/youare r:are y:why n:and &:and b:be c:see k:oka
     btw:bytheway tbh:tobehonest fyi:foryourinformation asap:assoonaspossible omg:ohmygod
     rn:rightnow atm:atthemoment prob:probably prolly:probably def:definitely rly:really v:very
     nite:night tonite:tonight tmrw:tomorrow luv:love wat:what wut:what em:them yeah:yes yep:yes
-    nope:no info:information pic:picture pics:pictures msg:message acct:account appt:appointment
+    nope:no info:information pic:picture pics:pictures msg:message pymt:payment acct:account appt:appointment
     approx:approximately min:minute/minutes mins:minutes hr:hour hrs:hours sec:second yr:year
     yrs:years wk:week govt:government dept:department vs:versus mr:mister dr:doctor tv:television
     fave:favorite fav:favorite esp:especially sth:something smth:something %:percent
@@ -77,6 +77,7 @@ def _spelled_out(word: str) -> tuple[str, ...]:
         units = _CURRENCIES.get(number[1]) or _spelled_out(number[3])
         return (*(f"<{digits}>{unit}" for unit in units), *SHORT.get(word, ()))
     found = [word.replace("'", ""), *SHORT.get(word, ())]
+    found += [re.sub(r"(.)\1\1+", kept, word) for kept in (r"\1", r"\1\1")]  # "sooo goood"
     if (value := NUMBERS.get(word, ORDINALS.get(word))) is not None:
         found.append(f"<{value}>")
     for clitic, full in _CLITICS.items():
@@ -87,7 +88,7 @@ def _spelled_out(word: str) -> tuple[str, ...]:
     for ending, american in _BRITISH:
         if (other := ending.sub(american, word)) != word and is_word(other):
             found.append(other)
-    return tuple(found)
+    return tuple(dict.fromkeys(found))
 
 
 def _value(words: tuple[str, ...]) -> int | None:

@@ -41,7 +41,7 @@ def closeness(old: str, new: str) -> float:
 
 
 @lru_cache(maxsize=20_000)
-def _roles(word: str) -> dict[str, float]:
+def roles(word: str) -> dict[str, float]:
     """How often it is each part of speech in each inflection."""
     known = lexicon()
     counts: dict[str, float] = {}
@@ -59,7 +59,7 @@ def _roles(word: str) -> dict[str, float]:
 
 def fit(old: str, new: str) -> float:
     """1 where they are usually the same part of speech in the same inflection."""
-    before, after = _roles(old), _roles(new)
+    before, after = roles(old), roles(new)
     if not (before and after):
         return 0.5
     return max(min(share, after.get(role, 0.0)) for role, share in before.items())

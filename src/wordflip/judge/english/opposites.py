@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 
 from wordflip.judge.english.kinship import closeness, lemmas
+from wordflip.judge.english.listed import are_in_thesaurus
 from wordflip.language.en.grammar import ENGLISH, NEGATIONS
 
 CLEAR_FEELING = 0.3
@@ -45,7 +46,8 @@ _POLES = [
 
 
 @cache
-def _valences() -> dict[str, float]:
+def valences() -> dict[str, float]:
+    """From -1 for the coldest word to 1 for the warmest, by `scripts/build_valence.py`."""
     packed = files("wordflip.language.en").joinpath("data/valence.json.gz").read_bytes()
     bands = json.loads(gzip.decompress(packed))
     return {word: float(value) for value, words in bands.items() for word in words.split()}
@@ -53,8 +55,8 @@ def _valences() -> dict[str, float]:
 
 @lru_cache(maxsize=20_000)
 def valence(word: str) -> float:
-    """From -1 for the coldest word to 1 for the warmest, by `scripts/build_valence.py`."""
-    table = _valences()
+    """Of the word, or else of its base form."""
+    table = valences()
     return table.get(word) or max((table.get(w, 0.0) for w in sorted(lemmas(word))), key=abs)
 
 
@@ -67,7 +69,7 @@ def are_opposed(old: str, new: str) -> bool:
             return True
         if any(one & lemmas(a) and other & lemmas(b) for one, other in _POLES):
             return True
-    if closeness(old, new) > 0.3 or new in NEGATIONS or new.endswith("n't"):
+    if closeness(old, new) > 0.3 or are_in_thesaurus(old, new) or new in NEGATIONS or new.endswith("n't"):
         return False
     feelings = valence(old), valence(new)
     if min(feelings) <= -CLEAR_FEELING and max(feelings) >= CLEAR_FEELING:

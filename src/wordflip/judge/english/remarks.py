@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from wordflip.judge.english.opposites import valence
+from wordflip.judge.english.kinship import lemmas, roles
+from wordflip.judge.english.opposites import valences
+from wordflip.language.en.frequency import is_ordinary, is_word
 from wordflip.language.en.grammar import NEGATIONS
 
-OPINION = 0.35
-"""The valence from which a word takes a side."""
+MILD, STRONG = 0.3, 0.5
+"""The valence from which an adjective takes a side, and that from which any word does."""
 
 FILLER = re.compile(
     r"(?:(?:really|actually|just|honestly|basically|frankly|literally|simply|personally|well|so"
@@ -21,8 +23,8 @@ _TURNS = re.compile(
     r"""\b(?:
       (?:good|happy|merry)\ (?:morning|afternoon|evening|night|day|holidays?|\w+day|new\ year)
     | have\ an?\ \w+\ (?:day|one|weekend|evening|night|week) | (?:all\ the|my)\ best
-    | (?:best|kind|kindest|warm|warmest)\ (?:regards|wishes) | ^(?:best|warmly|love|peace)(?=\ \w+$)
-    | ^(?:best|warmly|peace)$ | (?:many\ )?thank(?:s|\ you)(?:\ kindly)? | cheers | dear
+    | (?:best|kind|kindest|warm|warmest)\ (?:regards|wishes) 
+    | ^(?:best|warmly|love|peace)$ | (?:many\ )?thank(?:s|\ you)(?:\ kindly)? | cheers | dear
     | (?:yours\ )?(?:sincerely|truly|faithfully|respectfully) | regards | greetings | take\ care
     | (?:i\ )?hope\ (?:this|that|it|you|you're|all|everyone)(?:\ \w+){0,3}
     | (?:any\ help|advice)\ (?:\w+\ ){0,3}(?:appreciated|welcome) | (?:much\ )?appreciated?
@@ -31,7 +33,7 @@ _TURNS = re.compile(
     | pardon | forgive | (?:to\ )?(?:bother|trouble)\ you | to\ bother | for\ better\ or\ \w+
     | what\ it(?:'?s|\ is)\ worth | worth\ (?:noting|mentioning|saying) | believe\ it\ or\ not
     | (?:not\ (?:gonna|going\ to)|(?:won't|can't|cannot|will\ not))\ lie | no\ (?:lie|joke|kidding)
-    | no\ (?:offen[cs]e|rush|hurry|worries|spoilers?|pressure|doubt|cap|pun) | needless\ to\ say
+    | no\ (?:offen[cs]e|rush|hurry|worries|spoilers?|pressure|doubt|problem|cap|pun) | needless\ to\ say
     | (?:if\ i(?:'m|\ am)\ not|unless\ i(?:'m|\ am))\ (?:mistaken|wrong) | (?:i\ kid\ you|if)\ not
     | (?:correct\ me\ if\ i(?:'m|\ am)|(?:could|may|might)\ be|don't\ get\ me)\ wrong
     | not\ that\ (?:it|anyone|anybody|you)\ \w+ | (?:nobody|no\ one)\ asked | last\ but\ not\ least
@@ -44,18 +46,28 @@ _TURNS = re.compile(
     | (?:customer\ )?support | breaking | friends? | trust\ me | spoilers?\ (?:alert|warning)
     | well | like | right | sure | yes | yeah | ok(?:ay)? | alright | please | kindly | help\w*
     | lol | haha | clearly | quick | share\w* | true\ story | typos? | free | welcome | hot\ take
+    | fun\ fact | (?:dumb|silly|stupid)\ question | stay\ safe | good\ luck | (?:god\ )?bless
+    | enjoy\ (?:your|the)\ (?:day|weekend) | much\ love | (?:happy|glad)\ to | sorry\ for(?:\ \w+)+
     | unpopular\ opinion | real\ talk | serious(?:ly)? | matter | original\w* | exclusive
     )\b""",
     re.VERBOSE,
 )
-# Verdicts and retractions that use no warm or cold word.
+_SPEAKING = """write post comment read reply answer ask question quote mention note say tell idea
+    wonder concern promise curious interest interested important urgent warning care hope miss"""
+_OF_SPEAKING = frozenset(_SPEAKING.split())
+"""With one of these a remark is about the telling, so a negation in it denies nothing told."""
+_RETRACTIONS = re.compile(
+    r"\b(?:(?:just|only) (?:kidding|joking)|jk|yeah right|as if$|sarcas\w+|the opposite)\b"
+)
+# Verdicts that use no warm or cold word.
 _VERDICTS = re.compile(
     r"""\b(?:
-      (?:just|only)\ (?:kidding|joking) | jk | yeah\ right | as\ if$ | sarcas\w+ | the\ opposite
-    | (?:\d[\d.]*|zero|one|two|three|four|five|ten)\ (?:stars?|out\ of\ \w+) | \d[\d.]*/(?:5|10)$
+      (?:\d[\d.]*|zero|one|two|three|four|five|ten)\ (?:stars?|out\ of\ \w+) | \d[\d.]*/(?:5|10)$
     | thumbs\ (?:up|down) | must\ (?:see|try|watch|read|buy|have) | fell\ asleep | walked\ out
     | (?:save|keep)\ your\ \w+ | money\ back | stay\ away | steer\ clear | (?:skip|avoid)(?:\ it)?
-    | (?:be|come|coming|go|going)\ back | (?:go\ )?(?:see|watch|buy|try)\ (?:it|this) | yawn | meh
+    | (?:be|come|coming|go|going)\ back | ^(?:go\ )?(?:see|watch|buy|try)\ (?:it|this) | yawn
+    | meh | yuck | yum | letdown | rip\ ?off | (?:what|such)\ an?\ \w+$
+    | (?:doubt|deny|wish|pretend|supposedly|if\ only|far\ from|anything\ but)(?:\ that)?$
     )\b | (?<!\S)/s$ | :-?\(""",
     re.VERBOSE,
 )
@@ -66,8 +78,22 @@ def is_negation(word: str) -> bool:
 
 
 def opinion(words: Sequence[str]) -> str | None:
-    remark = " ".join(words)
-    if verdict := _VERDICTS.search(remark):
+    unnamed = [word for word in words if is_ordinary(word) or not is_word(word) or "'" in word]
+    rest = _TURNS.sub("_", " ".join(unnamed))
+    if verdict := _VERDICTS.search(rest) or _RETRACTIONS.search(" ".join(words)):
         return verdict[0]
-    rest = _TURNS.sub(" ", remark).split()
-    return next((w for w in rest if is_negation(w) or abs(valence(w)) >= OPINION), None)
+    said = rest.split()
+    about_itself = said[-1:] == ["but"] or any(_OF_SPEAKING & lemmas(word) for word in said)
+    for word in said:
+        if is_negation(word):
+            if not about_itself:
+                return word
+        elif not _OF_SPEAKING & lemmas(word) and _takes_a_side(word, last=word == said[-1]):
+            return word
+    return None
+
+
+def _takes_a_side(word: str, last: bool) -> bool:
+    """A remark's point tends to come last, as in "what a bore"."""
+    strength = abs(valences().get(word, 0.0))
+    return strength >= STRONG or (strength >= MILD and (last or roles(word).get("a", 0) > 0.7))

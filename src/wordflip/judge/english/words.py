@@ -1,10 +1,12 @@
 """English words, as the judge's tables know them."""
 
 import re
+from collections.abc import Sequence
 from statistics import fmean
 
 from wordflip.judge.english import forms, remarks
-from wordflip.judge.english.kinship import closeness, fit
+from wordflip.judge.english.kinship import closeness, fit, roles
+from wordflip.judge.english.listed import are_everyday, are_in_thesaurus
 from wordflip.judge.english.opposites import are_opposed, valence
 from wordflip.judge.vocabulary import Likeness, Vocabulary, Words
 from wordflip.language.en.frequency import is_ordinary, is_word, zipf
@@ -13,6 +15,7 @@ from wordflip.language.en.lexicon import lexicon
 
 USUAL = 3.5
 """The `zipf` from which a word is never too rare."""
+IN_THESAURUS = 0.9
 
 _DATES = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|april|june|july|august|october"
@@ -34,7 +37,14 @@ class EnglishVocabulary(Vocabulary):
             return zipf(word) >= 2 or bool(lexicon().synsets(word))
         return is_word(word) and zipf(word) >= USUAL
 
-    def is_name(self, written: str) -> bool:
+    def are_names(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        # In a text without capitals, a name that no dictionary has is known by what it replaces.
+        unknown = [word.isalpha() and len(word) > 3 and not is_word(word) for word in new]
+        return all(map(self._is_name, old)) and all(
+            strange or self._is_name(word) for word, strange in zip(new, unknown, strict=True)
+        )
+
+    def _is_name(self, written: str) -> bool:
         word = written.lower().replace("’", "'").removesuffix("'s")
         if not word.isalpha() or len(word) < 3 or word in stopwords() or _DATES.fullmatch(word):
             return False
@@ -50,13 +60,21 @@ class EnglishVocabulary(Vocabulary):
     def is_filler(self, words: Words) -> bool:
         return bool(remarks.FILLER.fullmatch(" ".join(words)))
 
+    def may_move(self, word: str) -> bool:
+        if remarks.is_negation(word) or word in ("only", "almost", "nearly", "too"):
+            return False
+        return roles(word).get("r", 0) > 0.5 or bool(_DATES.fullmatch(word)) or _is_day(word)
+
+    def are_listed(self, old: Words, new: Words) -> bool:
+        return are_everyday(" ".join(old), " ".join(new))
+
     def sound(self, word: str) -> str:
         for letters, sound in _SOUNDS:
             word = re.sub(letters, sound, word)
         return super().sound(word.replace("'", ""))
 
     def negations(self, words: Words) -> int:
-        return sum(map(remarks.is_negation, words)) - " ".join(words).count("no no")
+        return sum(remarks.is_negation(word) or word == "unable" for word in words)
 
     def figures(self, words: Words) -> list[str]:
         # "One" is more often a pronoun than a count.
@@ -80,9 +98,15 @@ class EnglishVocabulary(Vocabulary):
         gone, come = _content(old), _content(new)
         near = fmean(max(closeness(a, b) for b in come) for a in gone)
         near = max(near, closeness("_".join(old), "_".join(new)))
+        if are_in_thesaurus(" ".join(old), " ".join(new)):
+            near = max(near, IN_THESAURUS)
         misfit = 1 - fit(old[0], new[0]) if len(old) == len(new) == 1 else 0.0
         rarer = max(0.0, min(USUAL + 0.5, *map(zipf, old)) - min(map(zipf, new))) / 2.5
         return Likeness(1 - near, misfit, rarer, min(feeling, 1.5))
+
+
+def _is_day(word: str) -> bool:
+    return bool(re.fullmatch(r"[1-3]?\d(?:st|nd|rd|th)?", word))
 
 
 def _content(words: Words) -> Words:
