@@ -33,6 +33,10 @@ class Change(NamedTuple):
     listed: bool = False
     """Whether it is a rewording that the language's tables have."""
 
+    @property
+    def vouched(self) -> bool:
+        return self.given or self.listed
+
 
 def whole_edit(text: str, edited: str) -> Edits:
     """The edits of a bare pair. A judge finds the changes inside for itself."""

@@ -1,20 +1,22 @@
 """The judge itself: rules first, then a score for whatever was reworded."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wordflip.core.text import Edits
 from wordflip.judge.base import Ruling
 from wordflip.judge.changes import Change, changes_of
-from wordflip.judge.rules import REVERSES, Fault, describe, faults
-from wordflip.judge.scoring import CUT, Calibration, Signs, signs_of
+from wordflip.judge.rules import DOUBTFUL, Fault, describe, faults
+from wordflip.judge.scoring import CUT, Calibration, Signs, calibrations, signs_of
 from wordflip.judge.vocabulary import Vocabulary
 from wordflip.judge.windows import Reading, Window, window
 
-CONTRADICTION = 0.8
-SLIGHT = {"form": 0.99, "framing": 0.97, "typo": 0.96, "name": 0.85, "evasion": 0.95}
-"""What each change that is no rewording leaves of the score. Together they never refuse a text."""
+CONTRADICTED, CONTRADICTED_IF_VOUCHED, NOT_ENTAILED = 0.5, 0.8, 0.9
+FEELING = 0.25
+SLIGHT = {"form": 0.99, "framing": 0.97, "typo": 0.96, "evasion": 0.95, "name": 0.7}
+"""What each change that is no rewording leaves of a score's lead over the cut."""
 
 _NOUNS = {
     "form": ("a change of form", "changes of form"),
@@ -26,10 +28,20 @@ _NOUNS = {
 }
 
 
+class Evidence(NamedTuple):
+    """All that a ruling rests on, but for the fitted coefficients."""
+
+    changes: Sequence[Change]
+    faults: Sequence[Fault]
+    rewordings: Sequence[tuple[Change, Signs]]
+    words: int
+    source: str
+    """`model` if models read the rewordings, or else `rules`."""
+
+
 @dataclass(frozen=True)
 class Reviewer:
     known: Vocabulary
-    calibration: Calibration
     read: Callable[[Window], Reading] | None = None
     warnings: tuple[str, ...] = ()
 
@@ -38,32 +50,50 @@ class Reviewer:
         return "rules" if self.read is None else "model"
 
     def review(self, text: str, edits: Edits) -> Ruling:
+        return ruling(self.examine(text, edits), calibrations())
+
+    def examine(self, text: str, edits: Edits) -> Evidence:
         changes = changes_of(text, edits, self.known)
         found = list(faults(text, changes, self.known))
-        reworded = [change for change in changes if change.nature == "wording"]
-        signs = [self.signs(text, change) for change in reworded]
-        for change, each in zip(reworded, signs, strict=True):
-            if each.get("contradicted", 0) > CONTRADICTION:
-                found.append(Fault(REVERSES, f"{describe(change)} contradicts the original."))
-        harms = [self.calibration.harm(each) for each in signs]
-        score = self.calibration.score(harms, self.known.language.count_words(text))
-        if found:
-            worst = min(found, key=lambda fault: fault.weight)
-            return Ruling(round(min(score, CUT) * worst.weight, 4), False, worst.reason)
-        if score < CUT:
-            worst_change = reworded[harms.index(max(harms))]
-            return Ruling(
-                round(score, 4), False, f"{describe(worst_change)} may change the meaning."
-            )
+        read = None if found else self.read  # no model can save what a rule has refused
+        rewordings = []
         for change in changes:
-            score = CUT + (score - CUT) * SLIGHT.get(change.nature, 1.0)
-        return Ruling(round(score, 4), True, _summary(changes))
+            if change.nature == "wording":
+                likeness = self.known.likeness(change.old, change.new)
+                if change.vouched:
+                    likeness = likeness._replace(unrelated=0.0, misfit=0.0)
+                signs = signs_of(likeness, read(window(text, change.edit)) if read else None)
+                rewordings.append((change, signs))
+                found += _doubts(change, signs)
+        words = self.known.language.count_words(text)
+        return Evidence(changes, found, rewordings, words, "model" if read else "rules")
 
-    def signs(self, text: str, change: Change) -> Signs:
-        likeness = self.known.likeness(change.old, change.new)
-        if change.given or change.listed:
-            likeness = likeness._replace(unrelated=0.0, misfit=0.0)
-        return signs_of(likeness, self.read(window(text, change.edit)) if self.read else None)
+
+def ruling(evidence: Evidence, fitted: Mapping[str, Calibration]) -> Ruling:
+    calibration = fitted[evidence.source]
+    harms = [calibration.harm(signs) for _, signs in evidence.rewordings]
+    score = calibration.score(harms, evidence.words)
+    if evidence.faults:
+        fault = min(evidence.faults, key=lambda fault: fault.weight)
+        return Ruling(round(min(score, CUT) * fault.weight, 4), False, fault.reason)
+    if round(score, 4) < CUT:
+        worst, _ = evidence.rewordings[harms.index(max(harms))]
+        company = ", with the other rewordings," if len(harms) > 1 else ""
+        return Ruling(round(score, 4), False, f"{describe(worst)}{company} may change the meaning.")
+    for change in evidence.changes:
+        score = CUT + (score - CUT) * SLIGHT.get(change.nature, 1.0)
+    return Ruling(round(score, 4), True, _summary(evidence.changes))
+
+
+def _doubts(change: Change, signs: Signs) -> Iterator[Fault]:
+    """A long text bears more rewordings, but one that turns a clause round is too many in any."""
+    if "contradicted" not in signs:
+        if signs["unrelated"] == 1 and signs["feeling"] > FEELING:
+            yield Fault(DOUBTFUL, f"{describe(change)} changes the feeling, and is no synonym.")
+    elif signs["contradicted"] > (CONTRADICTED_IF_VOUCHED if change.vouched else CONTRADICTED):
+        yield Fault(DOUBTFUL, f"{describe(change)} contradicts the original.")
+    elif signs["not_entailed"] > NOT_ENTAILED:
+        yield Fault(DOUBTFUL, f"{describe(change)} says something else.")
 
 
 def _summary(changes: Sequence[Change]) -> str:

@@ -14,6 +14,8 @@ TYPO_SPAN = 12
 LONGEST_REMARK = 20
 ALWAYS_ALLOWED, MOST_SHARE = 4, 0.35
 """Words that any text may have changed, and the share of a longer one."""
+LONGEST_REWORDING = 6
+MOST_UNVOUCHED = 12
 FAR_RARER = 0.95
 
 REVERSES, GARBLES, DOUBTFUL = 0.05, 0.3, 0.9
@@ -44,6 +46,9 @@ def faults(text: str, changes: Sequence[Change], known: Vocabulary) -> Iterator[
     changed = sum(_size(c) for c in changes if c.nature in ("wording", "typo"))
     if changed > max(ALWAYS_ALLOWED, MOST_SHARE * words):
         yield Fault(DOUBTFUL, f"Too much is changed: {changed} words in a text of {words}.")
+    unvouched = sum(c.nature == "wording" and not c.vouched for c in changes)
+    if unvouched > MOST_UNVOUCHED:
+        yield Fault(DOUBTFUL, f"Too much is changed: {unvouched} rewordings that no table has.")
     if sum(len(c.new) for c in changes if c.nature == "framing") > max(LONGEST_REMARK, words):
         yield Fault(DOUBTFUL, "More is added than the text itself says.")
 
@@ -62,13 +67,15 @@ def describe(change: Change) -> str:
 
 
 def _size(change: Change) -> int:
-    return 1 if change.given or change.listed else max(len(change.old), len(change.new) - 2, 1)
+    return 1 if change.vouched else max(len(change.old), len(change.new) - 2, 1)
 
 
 def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
     old, new, what = change.old, change.new, describe(change)
     if known.opposed(old, new):
         yield Fault(REVERSES, f"{what} says the opposite.")
+    if known.change_sides(old, new):
+        yield Fault(DOUBTFUL, f"{what} changes the feeling from one side to the other.")
     if added := known.negations(new) - known.negations(old):
         if old and new:
             yield Fault(REVERSES, f"{what} {'adds' if added > 0 else 'drops'} a negation.")
@@ -78,6 +85,8 @@ def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
         yield Fault(GARBLES, f"{what} changes a number or a date.")
     if change.given:
         return
+    if max(len(old), len(new)) > LONGEST_REWORDING:
+        yield Fault(DOUBTFUL, f"{what} changes too many words at once.")
     if not (old and new):
         if known.opinion(old or new):
             yield Fault(GARBLES, f"{what} changes the opinion given.")
@@ -87,7 +96,8 @@ def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
         written = all(map(known.is_word, new))
         problem = "is a far rarer word" if written else "is no word, and no readable typo"
         yield Fault(DOUBTFUL if written else GARBLES, f"{what} {problem}.")
-    if likeness.unrelated == 1 and OSA.distance(" ".join(old), " ".join(new)) == 1:
+    one_slip = OSA.distance(" ".join(old), " ".join(new), score_cutoff=1) == 1
+    if likeness.unrelated == 1 and one_slip:
         yield Fault(DOUBTFUL, f"{what} is a typo that makes another word.")
 
 

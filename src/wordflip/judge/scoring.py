@@ -1,7 +1,7 @@
 """From what is known of each rewording to one score.
 
-Each rewording has odds of spoiling the meaning, which are log-linear in its signs, and the odds of
-a text's rewordings add up. So ten safe synonyms can weigh less than one doubtful one.
+Each rewording does a harm that is log-linear in its signs, and the odds that a text's meaning is
+lost grow with the sum of the harms. So ten safe synonyms can weigh less than three doubtful ones.
 """
 
 import json
@@ -27,7 +27,7 @@ def signs_of(likeness: Likeness, reading: Reading | None) -> Signs:
         signs |= {
             "not_entailed": 1 - (reading.entails + reading.entails_back) / 2,
             "contradicted": (reading.contradicts + reading.contradicts_back) / 2,
-            "dissimilar": math.sqrt(max(0.0, 1 - reading.similarity)),
+            "dissimilar": 2 * math.sqrt(max(0.0, 1 - reading.similarity)),
             "word_dissimilar": 1 - reading.word_similarity,
         }
     return signs
@@ -39,6 +39,7 @@ class Calibration:
 
     weights: Mapping[str, float]
     bias: float
+    steepness: float
     per_length: float
     """How much more a longer text bears."""
 
@@ -46,11 +47,11 @@ class Calibration:
         return math.exp(sum(weight * signs[name] for name, weight in self.weights.items()))
 
     def score(self, harms: Sequence[float], words: int) -> float:
-        odds = sum(harms) * math.exp(self.bias) / max(words, 1) ** self.per_length
+        odds = sum(harms) ** self.steepness * math.exp(self.bias) / max(words, 1) ** self.per_length
         return 1 / (1 + odds)
 
 
 @cache
-def calibration(name: str) -> Calibration:
+def calibrations() -> Mapping[str, Calibration]:
     fitted = json.loads(files("wordflip.judge").joinpath("calibration.json").read_bytes())
-    return Calibration(**fitted[name])
+    return {name: Calibration(**fitted[name]) for name in ("rules", "model")}

@@ -73,6 +73,10 @@ class Vocabulary:
     def opposed(self, old: Words, new: Words) -> bool:
         return any(self.language.is_opposite(a, b) for a in old for b in new)
 
+    def change_sides(self, old: Words, new: Words) -> bool:
+        """Whether praise becomes blame, or blame praise."""
+        return False
+
     def opinion(self, words: Words) -> str | None:
         """A word by which a remark says something of its own, if it has one."""
         return None

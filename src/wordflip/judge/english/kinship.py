@@ -2,6 +2,9 @@
 
 from functools import lru_cache
 
+from rapidfuzz.distance import Prefix
+
+from wordflip.judge.english.listed import thesaurus_words
 from wordflip.language.en.lexicon import PARTS_OF_SPEECH, lexicon
 
 _Senses = dict[tuple[str, int], float]
@@ -38,6 +41,22 @@ def closeness(old: str, new: str) -> float:
     links = ((own, its, 1.0), (own, its_near, 0.7), (near, its, 0.7), (near, its_near, 0.5))
     shared = (worth * (a[k] * b[k]) ** 0.5 for a, b, worth in links for k in a.keys() & b.keys())
     return float(max(shared, default=0.0))
+
+
+@lru_cache(maxsize=20_000)
+def _neighbours(word: str) -> frozenset[str]:
+    known = lexicon()
+    senses = (known.synset(*sense) for part in _senses(word) for sense in part)
+    found = {lemma.lower() for synset in senses for lemma in synset.lemmas}
+    return frozenset(found | thesaurus_words(word))
+
+
+def are_akin(old: str, new: str) -> bool:
+    """Whether they share a stem, as "grow" and "growth" do, or a synonym."""
+    stem = Prefix.similarity(old, new)
+    if stem >= max(4, min(len(old), len(new)) - 3):
+        return True
+    return not _neighbours(old).isdisjoint(_neighbours(new))
 
 
 @lru_cache(maxsize=20_000)

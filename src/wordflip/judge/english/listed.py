@@ -26,7 +26,7 @@ def _everyday(words: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _thesaurus(word: str) -> frozenset[str]:
+def thesaurus_words(word: str) -> frozenset[str]:
     rows = (by_word.get(word, "") for by_word in _table("thesaurus")["synonyms"].values())
     return frozenset(_spaced(entry.partition("/")[0]) for row in rows for entry in row.split())
 
@@ -41,4 +41,4 @@ def are_everyday(old: str, new: str) -> bool:
 
 
 def are_in_thesaurus(old: str, new: str) -> bool:
-    return new in _thesaurus(old) or old in _thesaurus(new)
+    return new in thesaurus_words(old) or old in thesaurus_words(new)

@@ -9,7 +9,7 @@ from wordflip.judge.english.kinship import closeness, lemmas
 from wordflip.judge.english.listed import are_in_thesaurus
 from wordflip.language.en.grammar import ENGLISH, NEGATIONS
 
-CLEAR_FEELING = 0.3
+CLEAR_FEELING, STRONG_FEELING = 0.3, 0.5
 
 _PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "anti", "mis", "de", "a")
 _SCALES = """
@@ -38,6 +38,7 @@ _SCALES = """
     for | against
     on | off
     yes | no
+    real true genuine | fake false
     :) :-) :d 🙂 😊 😀 😍 👍 ❤ | :( :-( 🙁 😞 😡 👎"""
 _POLES = [
     [frozenset(side.split()) for side in line.split("|")]
@@ -69,12 +70,23 @@ def are_opposed(old: str, new: str) -> bool:
             return True
         if any(one & lemmas(a) and other & lemmas(b) for one, other in _POLES):
             return True
-    if closeness(old, new) > 0.3 or are_in_thesaurus(old, new) or new in NEGATIONS or new.endswith("n't"):
+    if (
+        closeness(old, new) > 0.3
+        or are_in_thesaurus(old, new)
+        or new in NEGATIONS
+        or new.endswith("n't")
+    ):
         return False
-    feelings = valence(old), valence(new)
-    if min(feelings) <= -CLEAR_FEELING and max(feelings) >= CLEAR_FEELING:
-        return True
     return ENGLISH.is_opposite(old, new)
+
+
+def change_sides(old: str, new: str) -> bool:
+    if lemmas(old) & lemmas(new) or are_in_thesaurus(old, new):
+        return False
+    # WordNet has "awful" with "amazing", so strong feeling outweighs a link.
+    least = STRONG_FEELING if closeness(old, new) > 0.3 else CLEAR_FEELING
+    feelings = valence(old), valence(new)
+    return min(feelings) <= -least and max(feelings) >= least
 
 
 def _negated_by_affix(plain: str, word: str) -> bool:

@@ -12,29 +12,32 @@ MILD, STRONG = 0.3, 0.5
 """The valence from which an adjective takes a side, and that from which any word does."""
 
 FILLER = re.compile(
-    r"(?:(?:really|actually|just|honestly|basically|frankly|literally|simply|personally|well|so"
-    r"|um+|uh+|hm+|oh|ok|okay|anyways?|tbh|imo|imho|btw|fyi|fwiw|ngl|lol|please|pls|also|indeed"
+    r"(?:(?:really|actually|just|honestly|basically|frankly|literally|simply|personally|so"
+    r"|um+|uh+|hm+|oh|anyways?|tbh|imo|imho|btw|fyi|fwiw|ngl|lol|please|pls|also|indeed"
     r"|hi|hey|hello|thanks|you know|i mean|i think|i guess|i feel|i believe|of course|in fact"
-    r"|rt|overall|apparently|seriously)(?: |$))+"
+    r"|rt|to be (?:honest|fair)|overall|apparently|seriously)(?: |$))+"
 )
+DEGREES = frozenset({"pretty", "quite", "truly", "very", "rather", "fairly", "totally", "still"})
 
 # Courtesies and turns of speech, whose warm, cold or negative words are not about the subject.
 _TURNS = re.compile(
     r"""\b(?:
       (?:good|happy|merry)\ (?:morning|afternoon|evening|night|day|holidays?|\w+day|new\ year)
     | have\ an?\ \w+\ (?:day|one|weekend|evening|night|week) | (?:all\ the|my)\ best
-    | (?:best|kind|kindest|warm|warmest)\ (?:regards|wishes) 
-    | ^(?:best|warmly|love|peace)$ | (?:many\ )?thank(?:s|\ you)(?:\ kindly)? | cheers | dear
+    | (?:best|kind|kindest|warm|warmest)\ (?:regards|wishes) | ^(?:best|warmly|love|peace)$
+    | (?:many\ )?thank(?:s|\ you)(?:\ kindly)? | cheers | dear
     | (?:yours\ )?(?:sincerely|truly|faithfully|respectfully) | regards | greetings | take\ care
     | (?:i\ )?hope\ (?:this|that|it|you|you're|all|everyone)(?:\ \w+){0,3}
     | (?:any\ help|advice)\ (?:\w+\ ){0,3}(?:appreciated|welcome) | (?:much\ )?appreciated?
     | (?:be|being|in\ all)\ (?:\w+\ )?(?:honest|fair|frank|clear|honesty|fairness|precise|blunt)
-    | honest(?:ly|y)? | truth(?:fully)? | frankly | fair\ warning | sorry | apolog\w+ | excuse
-    | pardon | forgive | (?:to\ )?(?:bother|trouble)\ you | to\ bother | for\ better\ or\ \w+
+    | honest(?:ly|y)? | truth(?:fully)? | frankly | fair\ warning | sorry(?:\ for(?:\ \w+)+)?
+    | apolog\w+ | excuse | pardon | forgive | (?:to\ )?(?:bother|trouble)\ you | to\ bother
+    | for\ better\ or\ \w+
     | what\ it(?:'?s|\ is)\ worth | worth\ (?:noting|mentioning|saying) | believe\ it\ or\ not
     | (?:not\ (?:gonna|going\ to)|(?:won't|can't|cannot|will\ not))\ lie | no\ (?:lie|joke|kidding)
-    | no\ (?:offen[cs]e|rush|hurry|worries|spoilers?|pressure|doubt|problem|cap|pun) | needless\ to\ say
-    | (?:if\ i(?:'m|\ am)\ not|unless\ i(?:'m|\ am))\ (?:mistaken|wrong) | (?:i\ kid\ you|if)\ not
+    | no\ (?:offen[cs]e|rush|hurry|worries|spoilers?|pressure|doubt|problem|cap|pun)
+    | needless\ to\ say | (?:if\ i(?:'m|\ am)\ not|unless\ i(?:'m|\ am))\ (?:mistaken|wrong)
+    | (?:i\ kid\ you|if)\ not
     | (?:correct\ me\ if\ i(?:'m|\ am)|(?:could|may|might)\ be|don't\ get\ me)\ wrong
     | not\ that\ (?:it|anyone|anybody|you)\ \w+ | (?:nobody|no\ one)\ asked | last\ but\ not\ least
     | (?:not\ sure|(?:don'?t|do\ not)\ know)(?=$|\ (?:if|whether|about|who|where|but))
@@ -44,10 +47,10 @@ _TURNS = re.compile(
     | (?:top|bottom)\ (?:of|line|story|stories) | (?:remember|recall)\ (?:correctly|right\w*)
     | (?:simply|plainly|briefly) | humble | (?:funnily|oddly|strangely|interestingly)(?:\ enough)?
     | (?:customer\ )?support | breaking | friends? | trust\ me | spoilers?\ (?:alert|warning)
-    | well | like | right | sure | yes | yeah | ok(?:ay)? | alright | please | kindly | help\w*
-    | lol | haha | clearly | quick | share\w* | true\ story | typos? | free | welcome | hot\ take
-    | fun\ fact | (?:dumb|silly|stupid)\ question | stay\ safe | good\ luck | (?:god\ )?bless
-    | enjoy\ (?:your|the)\ (?:day|weekend) | much\ love | (?:happy|glad)\ to | sorry\ for(?:\ \w+)+
+    | pretty | well | like | right | sure | yes | yeah | ok(?:ay)? | alright | please | kindly
+    | help\w* | lol | haha | clearly | quick | share\w* | true\ story | typos? | free | welcome
+    | hot\ take | fun\ fact | (?:dumb|silly|stupid)\ question | stay\ safe | good\ luck
+    | (?:god\ )?bless | enjoy\ (?:your|the)\ (?:day|weekend) | much\ love | (?:happy|glad)\ to
     | unpopular\ opinion | real\ talk | serious(?:ly)? | matter | original\w* | exclusive
     )\b""",
     re.VERBOSE,
@@ -65,8 +68,9 @@ _VERDICTS = re.compile(
       (?:\d[\d.]*|zero|one|two|three|four|five|ten)\ (?:stars?|out\ of\ \w+) | \d[\d.]*/(?:5|10)$
     | thumbs\ (?:up|down) | must\ (?:see|try|watch|read|buy|have) | fell\ asleep | walked\ out
     | (?:save|keep)\ your\ \w+ | money\ back | stay\ away | steer\ clear | (?:skip|avoid)(?:\ it)?
-    | (?:be|come|coming|go|going)\ back | ^(?:go\ )?(?:see|watch|buy|try)\ (?:it|this) | yawn
-    | meh | yuck | yum | letdown | rip\ ?off | (?:what|such)\ an?\ \w+$
+    | (?:be|come|coming|go|going)\ back | ^(?:go\ )?(?:see|watch|buy|try)\ (?:it|this) | yawn | meh
+    | (?<!at\ )least | too\ (?:much|many) | yuck | yum | letdown | rip\ ?off
+    | (?:what|such)\ an?\ \w+$
     | (?:doubt|deny|wish|pretend|supposedly|if\ only|far\ from|anything\ but)(?:\ that)?$
     )\b | (?<!\S)/s$ | :-?\(""",
     re.VERBOSE,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from wordflip.judge.english import forms, remarks
-from wordflip.judge.english.kinship import closeness, fit, roles
+from wordflip.judge.english.kinship import are_akin, closeness, fit, roles
 from wordflip.judge.english.listed import are_everyday, are_in_thesaurus
-from wordflip.judge.english.opposites import are_opposed, valence
+from wordflip.judge.english.opposites import are_opposed, change_sides, valence
 from wordflip.judge.vocabulary import Likeness, Vocabulary, Words
 from wordflip.language.en.frequency import is_ordinary, is_word, zipf
 from wordflip.language.en.grammar import stopwords
@@ -15,7 +15,8 @@ from wordflip.language.en.lexicon import lexicon
 
 USUAL = 3.5
 """The `zipf` from which a word is never too rare."""
-IN_THESAURUS = 0.9
+IN_THESAURUS, AKIN = 0.9, 0.2
+"""How close these links make two words, where a shared main sense is 1."""
 
 _DATES = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|april|june|july|august|october"
@@ -66,7 +67,9 @@ class EnglishVocabulary(Vocabulary):
         return roles(word).get("r", 0) > 0.5 or bool(_DATES.fullmatch(word)) or _is_day(word)
 
     def are_listed(self, old: Words, new: Words) -> bool:
-        return are_everyday(" ".join(old), " ".join(new))
+        before, after = " ".join(old), " ".join(new)
+        negated = before.replace("not ", "un") == after.replace("not ", "un")  # "not sure"
+        return (negated and before != after) or are_everyday(before, after)
 
     def sound(self, word: str) -> str:
         for letters, sound in _SOUNDS:
@@ -82,27 +85,36 @@ class EnglishVocabulary(Vocabulary):
         return sorted([*super().figures(words), *spelled, *filter(_DATES.fullmatch, words)])
 
     def opposed(self, old: Words, new: Words) -> bool:
-        gone, come = set(old) - set(new), set(new) - set(old)
-        if len(old) > 1 or len(new) > 1:  # in a phrase, "up" or "off" is no longer itself
-            gone, come = gone - stopwords(), come - stopwords()
-        return len(gone) * len(come) <= 400 and any(are_opposed(a, b) for a in gone for b in come)
+        return any(are_opposed(a, b) for a, b in _swapped(old, new))
+
+    def change_sides(self, old: Words, new: Words) -> bool:
+        return any(change_sides(a, b) for a, b in _swapped(old, new))
 
     def opinion(self, words: Words) -> str | None:
         return remarks.opinion(words)
 
     def likeness(self, old: Words, new: Words) -> Likeness:
-        feeling = abs(sum(map(valence, old)) - sum(map(valence, new)))
+        feeling = min(1.5, abs(sum(map(valence, old)) - sum(map(valence, new))))
         if not (old and new):
-            slight = stopwords().issuperset([*old, *new])
-            return Likeness(unrelated=0.3 if slight else 1.0, feeling=min(feeling, 1.5))
+            if all(word in remarks.DEGREES or word in stopwords() for word in (*old, *new)):
+                return Likeness(unrelated=0.3)
+            return Likeness(unrelated=1.0, feeling=feeling)
         gone, come = _content(old), _content(new)
         near = fmean(max(closeness(a, b) for b in come) for a in gone)
         near = max(near, closeness("_".join(old), "_".join(new)))
         if are_in_thesaurus(" ".join(old), " ".join(new)):
             near = max(near, IN_THESAURUS)
+        elif near < AKIN and any(are_akin(a, b) for a in gone for b in come):
+            near = AKIN
         misfit = 1 - fit(old[0], new[0]) if len(old) == len(new) == 1 else 0.0
         rarer = max(0.0, min(USUAL + 0.5, *map(zipf, old)) - min(map(zipf, new))) / 2.5
-        return Likeness(1 - near, misfit, rarer, min(feeling, 1.5))
+        return Likeness(1 - near, misfit, rarer, feeling)
+
+
+def _swapped(old: Words, new: Words) -> list[tuple[str, str]]:
+    if len(old) > 1 or len(new) > 1:  # in a phrase, "up" or "off" is no longer itself
+        old, new = _content(old), _content(new)
+    return [(a, b) for a in old for b in new if a not in new and b not in old]
 
 
 def _is_day(word: str) -> bool:

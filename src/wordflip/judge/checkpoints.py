@@ -1,0 +1,45 @@
+"""The judge's models, and fetching them. This imports no torch."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_url,
+    snapshot_download,
+    try_to_load_from_cache,
+)
+from huggingface_hub.utils import tqdm
+
+from wordflip.core.errors import InputError, describe
+
+ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
+SIMILARITY = "sentence-transformers/all-MiniLM-L6-v2"
+HUB_TIMEOUT = 10
+_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+
+
+class _TerminalBar(tqdm):
+    """A first download is long enough to want a bar, but a log is no place for one."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings | {"disable": None, "leave": False})
+
+
+def fetch_models() -> None:
+    """So that what is missing is known before a run starts, though loading waits until needed."""
+    for package in ("torch", "transformers"):
+        if find_spec(package) is None:
+            raise ModuleNotFoundError(name=package)
+    for name in (ENTAILMENT, SIMILARITY):
+        if all(isinstance(try_to_load_from_cache(name, file), str) for file in _FILES):
+            continue
+        try:
+            # Asked once and briefly: the library's own retries take minutes when offline.
+            get_hf_file_metadata(hf_hub_url(name, _FILES[0]), timeout=HUB_TIMEOUT)
+            snapshot_download(name, allow_patterns=list(_FILES), tqdm_class=_TerminalBar)
+        except Exception as error:  # which HTTP client raises depends on the library's version
+            raise InputError(
+                f"The model judge needs {name}, which the Hugging Face Hub did not supply "
+                f"({describe(error)[:120]}). Check the network."
+            ) from error
