@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from huggingface_hub import (
+    constants,
     get_hf_file_metadata,
     hf_hub_url,
     snapshot_download,
@@ -15,7 +16,6 @@ from wordflip.core.errors import InputError, describe
 
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 SIMILARITY = "sentence-transformers/all-MiniLM-L6-v2"
-HUB_TIMEOUT = 10
 _FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 
 
@@ -36,7 +36,7 @@ def fetch_models() -> None:
             continue
         try:
             # Asked once and briefly: the library's own retries take minutes when offline.
-            get_hf_file_metadata(hf_hub_url(name, _FILES[0]), timeout=HUB_TIMEOUT)
+            get_hf_file_metadata(hf_hub_url(name, _FILES[0]), timeout=constants.HF_HUB_ETAG_TIMEOUT)
             snapshot_download(name, allow_patterns=list(_FILES), tqdm_class=_TerminalBar)
         except Exception as error:  # which HTTP client raises depends on the library's version
             raise InputError(

@@ -1,0 +1,54 @@
+import pytest
+
+from wordflip.core.errors import InputError
+from wordflip.core.text import Edit
+from wordflip.judge import checkpoints
+from wordflip.judge.changes import whole_edit
+from wordflip.judge.choice import load_judge
+from wordflip.judge.english.words import EnglishVocabulary
+from wordflip.judge.readers import readers
+from wordflip.judge.review import Reviewer
+from wordflip.language.en.grammar import ENGLISH
+
+TEXT = "We came early. The movie was great, and I would like to cancel my other booking. Bye."
+
+
+def test_models_refuse_what_no_table_knows():
+    model, rules = load_judge("model", ENGLISH, None), load_judge("rules", ENGLISH, None)
+    assert (model.name, model.warnings) == ("model", ())
+    assert model.review(TEXT, whole_edit(TEXT, TEXT.replace("movie", "film"))).accepted
+    turned = whole_edit(TEXT, TEXT.replace("cancel", "confirm"))
+    assert rules.review(TEXT, turned).accepted
+    assert model.review(TEXT, turned)[1:] == (
+        False,
+        '"confirm" for "cancel" contradicts the original.',
+    )
+
+
+def test_models_see_one_clean_window_for_each_rewording_and_nothing_else():
+    load_judge("model", ENGLISH, None)
+    shown = []
+    judge = Reviewer(EnglishVocabulary(ENGLISH), lambda w: shown.append(w) or readers(None).read(w))
+    typo, swap = Edit(29, 34, "great", "graet", "slips"), Edit(19, 24, "movie", "film", "synonyms")
+    opener = Edit(0, 0, "", "Honestly, ", "framing")
+    assert judge.review(TEXT, (opener, typo)).accepted
+    assert not judge.review(TEXT, (swap, Edit(29, 34, "great", "not great"))).accepted
+    assert shown == []
+    assert judge.review(TEXT, (opener, typo, swap)).accepted
+    assert judge.review(TEXT, (swap,)).accepted
+    assert shown[0] == shown[1]
+    assert shown[0].sides()[1] == "The film was great, and I would like"
+
+
+def test_a_model_that_cannot_be_fetched_is_known_before_any_review(monkeypatch):
+    monkeypatch.setattr(checkpoints, "ENTAILMENT", "nobody/nothing")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    judge = load_judge("auto", ENGLISH, None)
+    assert judge.name == "rules" and "nobody/nothing" in judge.warnings[0]
+    with pytest.raises(InputError, match="nobody/nothing"):
+        load_judge("model", ENGLISH, None)
+
+
+def test_a_missing_device_is_refused_at_once():
+    with pytest.raises(InputError, match="--device cuda:99"):
+        load_judge("auto", ENGLISH, "cuda:99")
