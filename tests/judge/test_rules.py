@@ -165,7 +165,7 @@ def test_without_the_extra_auto_warns_and_model_refuses():
         from wordflip.judge.choice import load_judge
         from wordflip.language.en.grammar import ENGLISH
         judge = load_judge("auto", ENGLISH, None)
-        print(judge.name, judge.warnings, judge.review("a film", whole_edit("a film", "a movie")))
+        print(judge.name, *judge.warnings, judge.review("a film", whole_edit("a film", "a movie")))
         load_judge("model", ENGLISH, None)
     """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

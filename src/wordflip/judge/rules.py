@@ -16,7 +16,7 @@ ALWAYS_ALLOWED, MOST_SHARE = 4, 0.35
 """Words that any text may have changed, and the share of a longer one."""
 LONGEST_REWORDING = 6
 MOST_UNVOUCHED = 12
-FAR_RARER = 0.95
+FAR_RARER, DISTANT = 0.95, 0.75
 
 REVERSES, GARBLES, DOUBTFUL = 0.05, 0.3, 0.9
 
@@ -37,6 +37,11 @@ def faults(text: str, changes: Sequence[Change], known: Vocabulary) -> Iterator[
             yield from _framing(change, known)
         elif change.nature == "evasion" and not _readable(change):
             yield Fault(GARBLES, f"{quote(change.edit.old)} can no longer be read.")
+
+    loose = [c for c in changes if c.nature in ("wording", "framing") and not c.vouched]
+    gone = sorted(word for change in loose for word in change.old)
+    if gone and gone == sorted(word for change in loose for word in change.new):
+        yield Fault(DOUBTFUL, "The words are put in another order.")
 
     typos = [change.edit.start for change in changes if change.nature == "typo"]
     for first, third in zip(typos, typos[2:], strict=False):
@@ -97,7 +102,7 @@ def _wording(change: Change, known: Vocabulary) -> Iterator[Fault]:
         problem = "is a far rarer word" if written else "is no word, and no readable typo"
         yield Fault(DOUBTFUL if written else GARBLES, f"{what} {problem}.")
     one_slip = OSA.distance(" ".join(old), " ".join(new), score_cutoff=1) == 1
-    if likeness.unrelated == 1 and one_slip:
+    if likeness.unrelated > DISTANT and one_slip:
         yield Fault(DOUBTFUL, f"{what} is a typo that makes another word.")
 
 

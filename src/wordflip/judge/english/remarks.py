@@ -55,8 +55,9 @@ _TURNS = re.compile(
     )\b""",
     re.VERBOSE,
 )
-_SPEAKING = """write post comment read reply answer ask question quote mention note say tell idea
-    wonder concern promise curious interest interested important urgent warning care hope miss"""
+_SPEAKING = """write type send post comment read reply answer ask question quote mention note
+    say tell idea wonder concern promise curious interest interested important urgent warning care
+    hope miss"""
 _OF_SPEAKING = frozenset(_SPEAKING.split())
 """With one of these a remark is about the telling, so a negation in it denies nothing told."""
 _RETRACTIONS = re.compile(
@@ -88,11 +89,12 @@ def opinion(words: Sequence[str]) -> str | None:
         return verdict[0]
     said = rest.split()
     about_itself = said[-1:] == ["but"] or any(_OF_SPEAKING & lemmas(word) for word in said)
+    point = None if about_itself or not said else said[-1]
     for word in said:
         if is_negation(word):
             if not about_itself:
                 return word
-        elif not _OF_SPEAKING & lemmas(word) and _takes_a_side(word, last=word == said[-1]):
+        elif not _OF_SPEAKING & lemmas(word) and _takes_a_side(word, last=word == point):
             return word
     return None
 
