@@ -98,7 +98,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         standin, path = self.server.standin, re.sub(r"\?.*", "", self.path)
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])) or "{}")
+        if standin.app is not None:
+            with standin.lock:
+                standin.requests.append((self.path, self.headers, body))
+                return self.send(standin.app(body, self.path))
         texts = texts_in(path, body)
         with standin.lock:
             standin.requests.append((self.path, self.headers, body))
@@ -124,10 +128,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class StandIn:
-    """`override(request number, texts)` may return a reply, HANG or DIE in place of the answer."""
+    """`override(request number, texts)` may return a reply, HANG or DIE in place of the answer.
+
+    `app(body, path)` replaces the whole server.
+    """
 
     def __init__(self):
         self.override = lambda number, texts: None
+        self.app = None
         self.metadata = dict(METADATA)
         self.requests, self.connections, self.tally, self.port = [], [], 0, 0
         self.lock = threading.Lock()

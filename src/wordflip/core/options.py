@@ -119,8 +119,9 @@ class ModelOptions(Options):
     fast_path: bool = option(True, "Score a transformer by shortcuts, checked as the run goes.")
     device: str | None = option(None, "cpu, cuda, cuda:1 or mps. Default: best.", identity=False)
     trust_remote_code: bool = option(
-        False, "Run a Hub repository's own code, or a skops file's unknown types.", identity=False
+        False, "Run a Hub repository's own code, or a saved model's unknown types.", identity=False
     )
+    one_text: bool = option(False, "The function or server takes one text, not a list.")
     input_name: str | None = option(
         None, "Servers: the field, column or tensor for the texts (a,b for pairs).", metavar="NAME"
     )
@@ -129,6 +130,12 @@ class ModelOptions(Options):
     )
     request_fields: str | None = option(
         None, "Servers: a JSON object of more fields to send; null removes one.", metavar="JSON"
+    )
+    request_template: str | None = option(
+        None, "Servers: the whole request, with {text} or {texts} in it.", metavar="JSON"
+    )
+    scores_path: str | None = option(
+        None, "Servers: where a reply holds the scores, in JMESPath.", metavar="PATH"
     )
 
 
@@ -204,7 +211,12 @@ class Transport(Options):
     concurrency: int = option(4, "Servers: requests in flight.", least=1, most=256)
     rate_limit: float | None = option(None, "Servers: requests per second.", least=0.001)
     retries: int = option(5, "Servers: retries of one request.", least=0, most=20)
-    timeout: float = option(60.0, "Servers: seconds to wait for a reply.", least=0.001)
+    timeout: float | None = option(
+        None, "Seconds for one call. Default: 60 for a server, otherwise no limit.", least=0.001
+    )
+    fail_rows: str | None = option(
+        None, "Count these rows as errors without sending them, as in 3,17.", metavar="ROWS"
+    )
     api_key_env: str | None = option(
         None, "Servers: the variable that holds the key. Default: WORDFLIP_API_KEY.", metavar="NAME"
     )

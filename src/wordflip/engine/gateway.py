@@ -1,21 +1,50 @@
 """The one door to the victim: batching, counting, caching, and containing its faults."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from wordflip.core.errors import RetryLater, RunStopped, WordflipError, describe
 from wordflip.core.options import Transport
 from wordflip.core.text import ModelInput
 from wordflip.engine.cache import ScoreCache, worth_keeping
+from wordflip.engine.hangs import HangWatch, TimedOut
 from wordflip.engine.meter import Meter
 from wordflip.victims.base import Victim
+from wordflip.victims.forms import Adapting, NoAnswer, Refused
 from wordflip.victims.scores import BadOutput, Failure, Row, to_rows
 
 Answered: TypeAlias = tuple[Sequence[ModelInput], Sequence[Row | Failure]]
+Score: TypeAlias = Callable[[Sequence[ModelInput]], object]
 
 GIVE_UP_AFTER = 20
 """Texts that fail in a row, each sent alone, before we ask whether the model is down."""
+
+
+class _Taken(Exception):
+    """A trial failed in a way which shows that the model took the form of the call."""
+
+
+@dataclass(frozen=True)
+class _Trials:
+    batch: Sequence[ModelInput]
+    samples: Sequence[ModelInput]
+    resumed: bool
+    attempt: Callable[[Sequence[ModelInput], bool], list[Row] | BaseException]
+    answers: dict[ModelInput, Row]
+    """Of the last trial, which was in the form that is kept."""
+
+    def ask(self, texts: Sequence[ModelInput], patient: bool = False) -> BaseException | None:
+        self.answers.clear()
+        outcome = self.attempt(texts, patient)
+        if isinstance(outcome, list):
+            self.answers.update(zip(texts, outcome, strict=True))
+            return None
+        if isinstance(outcome, NoAnswer | TimedOut) or _out_of_room(outcome):
+            raise _Taken
+        return outcome
 
 
 class Gateway:
@@ -37,6 +66,7 @@ class Gateway:
         self.cache = cache
         self.known_good: ModelInput | None = None
         """A text that the model has scored. Until there is one, a wrong shape ends the run."""
+        self.hangs = HangWatch(transport.timeout, warn=not info.noise)
         self._labels_only = labels_only
         self._failures_in_a_row = 0
         self._caller = None
@@ -45,6 +75,8 @@ class Gateway:
 
             self.batch_size = min(self.batch_size, info.batch_limit)
             self._caller = PacedCaller(transport)
+        if isinstance(victim, Adapting) and victim.one_text:
+            self.batch_size = 1
 
     @property
     def width(self) -> int:
@@ -58,19 +90,51 @@ class Gateway:
         if self.cache is not None:
             found.update(self.cache.get(wanted))
             wanted = [text for text in wanted if text not in found]
+
+        def keep(answered: Mapping[ModelInput, Row | Failure]) -> None:
+            found.update(answered)
+            if self.cache is not None:
+                self.cache.put((text, row) for text, row in answered.items() if worth_keeping(row))
+
+        if first := self._settle(wanted):
+            keep(first)
+            wanted = [text for text in wanted if text not in first]
         affordable = self.meter.room(len(wanted))
         for sent, rows in self._send_all(wanted[:affordable]):
-            found.update(zip(sent, rows, strict=True))
-            if self.cache is not None:
-                answered = zip(sent, rows, strict=True)
-                self.cache.put((text, row) for text, row in answered if worth_keeping(row))
+            keep(dict(zip(sent, rows, strict=True)))
         if affordable < len(wanted):
             raise self.meter.paused()
         return [found[text] for text in texts]
 
     def rescore(self, text: ModelInput) -> Row | Failure:
         """Score one text afresh, alone and as exactly as the victim can."""
+        if text in (first := self._settle([text])):
+            return first[text]
         return self._send([text], lambda texts: self.victim.rescore(texts[0]))[0]
+
+    def _settle(self, texts: Sequence[ModelInput]) -> dict[ModelInput, Row]:
+        """Let a victim find the form that its model takes. Gives the rows got on the way."""
+        victim = self.victim
+        if not isinstance(victim, Adapting) or victim.settled or not texts:
+            return {}
+        # The texts that a model fails on tend to be the longest and the shortest.
+        by_length = sorted(texts[:64], key=lambda text: len(str(text)))
+        usual = [self.known_good, by_length[len(by_length) // 2], by_length[len(by_length) // 4]]
+        trials = _Trials(
+            texts[: max(1, self.meter.room(self.batch_size))],
+            list(dict.fromkeys(text for text in usual if text is not None))[:2],
+            self.known_good is not None,
+            lambda given, patient: self._attempt(given, victim.score, patient),
+            {},
+        )
+        with suppress(_Taken):
+            victim.settle(trials)
+        victim.settled = True
+        if victim.one_text:
+            self.batch_size = 1
+        if trials.answers:
+            self.known_good = next(iter(trials.answers))
+        return trials.answers
 
     def _batches(self, texts: Sequence[ModelInput], most: int) -> Iterator[Sequence[ModelInput]]:
         done = 0
@@ -104,38 +168,60 @@ class Gateway:
             self._caller.abandoned.clear()
             raise fault
 
-    def _send(
-        self, texts: Sequence[ModelInput], score: Callable[[Sequence[ModelInput]], object]
+    def _send(self, texts: Sequence[ModelInput], score: Score) -> list[Row | Failure]:
+        if len(texts) > self.batch_size:  # it has shrunk since this batch was queued
+            return self._in_parts(texts, len(texts), score)
+        outcome = self._attempt(texts, score)
+        if isinstance(outcome, list):
+            self.known_good = texts[0]
+            self._failures_in_a_row = 0
+            return [*outcome]
+        if isinstance(outcome, BadOutput) and self.known_good is None:
+            raise outcome
+        if len(texts) > 1:
+            # Each half of a call that hangs would take the whole time limit again.
+            half = (len(texts) + 1) // 2
+            rows = self._in_parts(texts, 1 if isinstance(outcome, TimedOut) else half, score)
+            blameless = not any(isinstance(row, Failure) for row in rows)
+            if blameless and isinstance(outcome, Refused | TimedOut):  # so it was their number
+                self.batch_size = min(self.batch_size, getattr(outcome, "limit", None) or half)
+            return rows
+        reason = str(outcome) if isinstance(outcome, BadOutput) else describe(outcome)
+        if isinstance(outcome, TimedOut):
+            reason = self.hangs.gave_up(texts[0])
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= GIVE_UP_AFTER:
+            self._check_alive(texts[0], reason)
+        return [Failure(reason)]
+
+    def _in_parts(
+        self, texts: Sequence[ModelInput], most: int, score: Score
     ) -> list[Row | Failure]:
+        return [row for part in self._batches(texts, most) for row in self._send(part, score)]
+
+    def _attempt(
+        self, texts: Sequence[ModelInput], score: Score, patient: bool | None = None
+    ) -> list[Row] | BaseException:
+        """One call's rows, or its fault if the run can go on after it."""
         try:
-            output = self._call(texts, score)
-            rows: list[Row | Failure] = [*to_rows(output, len(texts), self._labels_only)]
+            return to_rows(self._call(texts, score, patient), len(texts), self._labels_only)
         except BadOutput as error:
-            if self.known_good is None:
-                raise
-            reason = str(error)
+            return error
         except WordflipError:
             raise
         except RetryLater as error:
             raise RunStopped(
                 f"The server did not recover within the retries allowed ({error}). "
                 "Run the same command again once it is back."
+                + (f" {self.hangs.way_past(texts)}" if error.reached else "")
             ) from error
-        except (Exception, SystemExit) as error:  # a model's sys.exit(0) must not pass for ours
-            reason = describe(error)
-            if isinstance(error, MemoryError) or "out of memory" in reason.lower():
-                self.batch_size = max(1, min(self.batch_size, len(texts) // 2))
-        else:
-            self.known_good = texts[0]
-            self._failures_in_a_row = 0
-            return rows
-        if len(texts) > 1:
-            parts = self._batches(texts, (len(texts) + 1) // 2)
-            return [row for part in parts for row in self._send(part, score)]
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row >= GIVE_UP_AFTER:
-            self._check_alive(texts[0], reason)
-        return [Failure(reason)]
+        # A model's sys.exit(0) must not pass for ours.
+        except (Exception, SystemExit, TimedOut) as error:
+            if _out_of_room(error):
+                stated = getattr(error, "limit", None) or len(texts)
+                fits = stated if stated < len(texts) else len(texts) // 2
+                self.batch_size = max(1, min(self.batch_size, fits))
+            return error
 
     def _check_alive(self, failed: ModelInput, reason: str) -> None:
         """One example's probes may all fail on a healthy model, so try a text that once worked."""
@@ -146,16 +232,18 @@ class Gateway:
             )
         self._send([self.known_good], self.victim.score)
 
-    def _call(
-        self, texts: Sequence[ModelInput], score: Callable[[Sequence[ModelInput]], object]
-    ) -> object:
+    def _call(self, texts: Sequence[ModelInput], score: Score, patient: bool | None) -> object:
         def counted() -> object:
             self.meter.add(len(texts))
             try:
-                return score(texts)
+                return self.hangs.call(score, texts) if self._caller is None else score(texts)
             except RetryLater as error:
                 if not error.reached:
                     self.meter.add(-len(texts))
                 raise
 
-        return counted() if self._caller is None else self._caller.call(counted)
+        return counted() if self._caller is None else self._caller.call(counted, patient)
+
+
+def _out_of_room(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or "out of memory" in str(error).lower()

@@ -11,6 +11,7 @@ from typing import Any
 
 from wordflip.core.errors import InputError
 from wordflip.core.goals import Aim
+from wordflip.core.options import split_names
 from wordflip.core.results import Result
 from wordflip.data.labels import class_index, resolve_labels, resolve_presence
 from wordflip.engine.attempt import Task, bare_result
@@ -42,6 +43,11 @@ def score_originals(
 ) -> Originals:
     rows: dict[int, Row | Failure] = {**saved_originals(folder)}
     journal = folder.journal(ORIGINALS)
+    gateway.hangs.rows = {e.model_input(e.text): e.id for e in job.data.examples}
+    rows |= dict.fromkeys(_given_up(job), Failure("It was named in --fail-rows, and not sent."))
+    for example in job.data.examples:
+        if gateway.known_good is None and isinstance(rows.get(example.id), list | dict | str):
+            gateway.known_good = example.model_input(example.text)
     pending = [e for e in job.data.examples if e.id not in rows and e.text.strip()]
     step = max(64, gateway.width)
     for at in range(0, len(pending), step):
@@ -55,6 +61,17 @@ def score_originals(
             _settle(job, gateway.victim.info, rows)  # so that bad labels are named at once
         on_progress(len(rows))
     return _settle(job, gateway.victim.info, rows)
+
+
+def _given_up(job: Job) -> list[int]:
+    named = split_names(job.transport.fail_rows) if job.transport.fail_rows else ()
+    ids = {str(example.id): example.id for example in job.data.examples}
+    if unknown := [name for name in named if name not in ids]:
+        raise InputError(
+            f"--fail-rows names {unknown[0]!r}, which is not one of this run's rows. Give row "
+            "numbers as the messages and the records' `id` have them, as in 3,17."
+        )
+    return [ids[name] for name in named]
 
 
 def _decode(record: Any) -> tuple[int, Row]:

@@ -10,7 +10,7 @@ _NUMBERED = re.compile(r"(?:label_)?(\d+)")
 
 
 def column_order(
-    rows: Sequence[Mapping[str, float]], names: Sequence[str] | None
+    rows: Sequence[Mapping[str, float]], names: Sequence[str] | None, exclusive: bool
 ) -> tuple[str, ...]:
     """The model's own names for its classes, in class order. `names` are the user's, if any.
 
@@ -19,6 +19,7 @@ def column_order(
     """
     keys = list(dict.fromkeys(key for row in rows for key in row))
     numbers = [_NUMBERED.fullmatch(fold(key)) for key in keys]
+    winners = exclusive and all(len(row) == 1 for row in rows)
     if names is not None:
         for form in (str, fold, loosely):
             own = {form(key): key for key in keys}
@@ -32,12 +33,18 @@ def column_order(
             )
     if all(numbers):
         place = {key: int(found[1]) for key, found in zip(keys, numbers, strict=True) if found}
-        if len(keys) == 1 and fold(keys[0]) in ("label_0", "label_1") and len(names or ()) == 2:
-            return (keys[0][:-1] + "0", keys[0][:-1] + "1")
+        if winners and max(place.values()) < (count := len(names or ()) or 2):
+            stem = keys[0].rstrip("0123456789")  # some classes may never have won
+            return tuple(f"{stem}{at}" for at in range(count))
         return tuple(sorted(keys, key=place.__getitem__))
     for order in CONVENTIONS:
-        if sorted(map(loosely, keys)) == sorted(order):
-            return tuple(sorted(keys, key=lambda key: order.index(loosely(key))))
+        own = {loosely(key): key for key in keys}
+        if (
+            len(own) == len(keys)
+            and own.keys() <= set(order)
+            and (winners or len(own) == len(order))
+        ):
+            return tuple(own.get(name, name) for name in order)
     ranked = all(list(row.values()) == sorted(row.values(), reverse=True) for row in rows)
     if not ranked and all(list(row) == keys for row in rows):
         return tuple(keys)
@@ -47,12 +54,14 @@ def column_order(
 def in_order(
     row: Mapping[str, float], keys: Sequence[str], sums_to_one: bool
 ) -> list[float] | None:
-    """None if a class is missing. Of two classes, the winner's probability implies the other's."""
+    """None if a class is missing. Where only the winner is given, the rest share what is left."""
     if len(row) == len(keys) and all(key in row for key in keys):
         return [row[key] for key in keys]
-    if sums_to_one and len(keys) == 2 and len(row) == 1:
+    if sums_to_one and len(keys) > 1 and len(row) == 1:
         ((name, score),) = row.items()
         wins = [loosely(key) == loosely(name) for key in keys]
-        if sum(wins) == 1 and 0.5 <= score <= 1:
-            return [score if won else 1 - score for won in wins]
+        if sum(wins) == 1 and 1 / len(keys) <= score <= 1:
+            # Rounding can bring a winner down to a tie, which would go to the first class.
+            rest = min((1 - score) / (len(keys) - 1), score * (1 - 1e-9))
+            return [score if won else rest for won in wins]
     return None

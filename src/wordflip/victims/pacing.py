@@ -40,13 +40,14 @@ class PacedCaller:
         self.abandoned = threading.Event()
         """Set when the run is ending, so that waiting threads give up."""
 
-    def call(self, request: Callable[[], T]) -> T:
+    def call(self, request: Callable[[], T], patient: bool | None = None) -> T:
         """Raises the last `RetryLater` once the retries are used up.
 
         A `ServerFault` that outlasts them becomes an ordinary error, so that the gateway halves
         the batch in search of the text at fault. The halves are not retried for it again.
+        `patient` says outright whether it is retried.
         """
-        searching = getattr(self._thread, "searching", False)
+        searching = getattr(self._thread, "searching", False) if patient is None else not patient
 
         def may_pass(error: BaseException) -> bool:
             known = searching and isinstance(error, ServerFault)
@@ -62,7 +63,7 @@ class PacedCaller:
         try:
             answer: T = retrying(self._paced, request)
         except ServerFault as error:
-            self._thread.searching = True  # a thread lasts for one round of batches
+            self._thread.searching = patient is None  # a thread lasts for one round of batches
             raise RuntimeError(str(error)) from error
         return answer
 

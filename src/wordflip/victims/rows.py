@@ -7,11 +7,19 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from wordflip.core.errors import InputError
+from wordflip.victims.shapes import drained
 
 Row: TypeAlias = list[float] | dict[str, float] | str
 """One text's output as the model gave it: scores in order, scores by class name, or a label."""
 
 SCORE_FIELDS = ("probabilities", "probs", "proba", "scores", "logits")
+MODERATION_FIELD = "category_scores"
+LABEL_FIELDS = (
+    *("label", "class", "class_name", "prediction", "predicted_label", "predicted_class"),
+    *("sentiment", "category", "intent"),
+)
+_WINNER_FIELDS = ("score", "confidence", "probability", "prob", "proba")
+_ROW_FIELDS = (*SCORE_FIELDS, MODERATION_FIELD, "cats")
 
 
 class BadOutput(InputError):
@@ -21,6 +29,7 @@ class BadOutput(InputError):
 def to_rows(output: Any, count: int, labels_only: bool) -> list[Row]:
     """Check the shape of one call's output."""
     expected = f"Expected one row of class scores for each of the {count} texts"
+    output = drained(output)
     if hasattr(output, "detach"):  # a torch tensor, perhaps on a GPU
         output = output.detach().cpu()
         output = output.double() if output.is_floating_point() else output
@@ -81,20 +90,38 @@ def _unwrapped(row: Any, labels_only: bool) -> Any:
     """Scores by name, or whatever a row with fields holds by way of scores or a label."""
     try:
         if not isinstance(row, Mapping):
-            return {str(item["label"]): float(item["score"]) for item in row}
-        inner = next((row[f] for f in SCORE_FIELDS if isinstance(row.get(f), list | dict)), None)
+            return dict(map(_scored_label, row))
+        inner = next((row[f] for f in _ROW_FIELDS if _is_several(row.get(f))), None)
         if inner is not None:
+            inner = inner.tolist() if hasattr(inner, "tolist") else inner
             if isinstance(inner, list) and isinstance(row.get("labels"), list):
                 inner = dict(zip(row["labels"], inner, strict=True))
             return _unwrapped(inner, labels_only) if _has_fields(inner) else inner
-        if "label" in row:
-            scored = "score" in row and not labels_only
-            return _unwrapped([row], labels_only) if scored else row["label"]
-        return {str(name): float(score) for name, score in row.items()} or None
-    except (KeyError, TypeError, ValueError):
+        if (field := label_field(row)) is not None:
+            scored = not labels_only and any(name in row for name in _WINNER_FIELDS)
+            return _unwrapped([row], labels_only) if scored else row[field]
+        # A moderation service gives null for a category that its model lacks.
+        return {str(name): float(score) for name, score in row.items() if score is not None} or None
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise BadOutput(
             f"Expected class scores as numbers, but the model returned {row!r:.80}."
         ) from None
+
+
+def label_field(row: Mapping[str, Any]) -> str | None:
+    """The field that names the winner. With a score in it, `category` is a class's own name."""
+    if "label" in row:
+        return "label"
+    return next((f for f in LABEL_FIELDS if isinstance(row.get(f), str | int)), None)
+
+
+def _scored_label(item: Mapping[str, Any]) -> tuple[str, float]:
+    score = next((field for field in _WINNER_FIELDS if field in item), "score")
+    return str(item[label_field(item) or "name"]), float(item[score])
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, list | tuple | dict) or getattr(value, "ndim", 0) == 1
 
 
 def _top(row: dict[str, float]) -> str:

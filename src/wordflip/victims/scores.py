@@ -56,8 +56,7 @@ class ScoreReader:
         if self.kind == "labels":
             return [row if isinstance(row, Failure) else self._one_hot(str(row)) for row in rows]
         columns = self.columns
-        if self.keys:
-            rows = [self._listed(row) if isinstance(row, dict) else row for row in rows]
+        rows = [self._listed(row) if isinstance(row, dict) else row for row in rows]
         good = [row for row in rows if type(row) is list and len(row) == columns]
         scores = self._logs(np.array(good).reshape(-1, columns))
         if len(good) == len(rows):
@@ -68,11 +67,19 @@ class ScoreReader:
             if isinstance(row, Failure)
             else next(found)
             if type(row) is list and len(row) == columns
-            else Failure(f"Expected {columns} scores, but the model returned {row!s:.80}.")
+            else self._misfit(row)
             for row in rows
         ]
 
+    def _misfit(self, row: Row) -> Failure:
+        advice = " If that is one more class, list them all in --labels." if self.keys else ""
+        return Failure(
+            f"Expected {self.columns} scores, but the model returned {row!s:.80}.{advice}"
+        )
+
     def _listed(self, row: dict[str, float]) -> Row:
+        if not self.keys:  # an older run folder holds a data frame's rows without their names
+            return list(row.values())
         return in_order(row, self.keys, self.kind == "probabilities") or row
 
     def _logs(self, raw: np.ndarray) -> list[Scores | Failure]:
@@ -153,11 +160,15 @@ def score_reader(
     rows: Sequence[Row], names: Sequence[str] | None, scale: str, multi_label: bool
 ) -> ScoreReader:
     """Tell from the originals' rows whether they are probabilities or logits."""
-    if named := [row for row in rows if isinstance(row, dict)]:
-        keys = column_order(named, names)
+    named = [row for row in rows if isinstance(row, dict)]
+    if named and len(named) < len(rows) and isinstance(rows[0], list):  # see `_listed`
+        rows = [list(row.values()) if isinstance(row, dict) else row for row in rows]
+    elif named:
+        keys = column_order(named, names, not multi_label)
         listed: list[Row] = [r for row in named if (r := in_order(row, keys, not multi_label))]
         if len(listed) < 0.9 * len(rows) or (len(keys) == 1 and not multi_label):
-            lacking = min(named, key=len)
+            unread = (row for row in named if not in_order(row, keys, not multi_label))
+            lacking = min(unread, key=len, default=named[0])
             raise BadOutput(
                 f"Expected a score for every class, but the model returned {lacking!s:.80}. Have "
                 "it return them all (top_k=None), list the classes in --labels, or pass "

@@ -91,7 +91,7 @@ def _from_object(
             f"{name} is not a model: it is of type {type(model).__name__}. Give a function of a "
             "list of texts, a fitted estimator, a transformers pipeline or a Victim."
         )
-    return FunctionVictim(model, name, digest or _source_digest(model, name))
+    return FunctionVictim(model, name, digest or _source_digest(model, name), options)
 
 
 def _is_of_transformers(value: object) -> bool:

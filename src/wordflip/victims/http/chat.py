@@ -1,28 +1,31 @@
 """An OpenAI-compatible chat server, read through its first token's log-probabilities."""
 
-import math
-import re
 from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
-import numpy as np
-
 from wordflip.core.errors import InputError
 from wordflip.core.options import ModelOptions
 from wordflip.core.text import ModelInput
-from wordflip.victims.http.client import Client, Refused
+from wordflip.victims.forms import NoAnswer
+from wordflip.victims.http.answers import WRAPPING, named, scored
+from wordflip.victims.http.client import Client
 from wordflip.victims.http.served import Served
 from wordflip.victims.prompts import Prompt
 
 TOP_TOKENS = 20
 """The most that OpenAI, vLLM and Ollama give."""
+ANSWER_TOKENS = 4
+"""Enough to see whether the first token goes on to a class, or to some other word."""
 _IMPOSSIBLE = -100.0
 """Stands in for the -9999 or null with which servers mark a token that has no chance."""
-_WRAPPING = " \t\r\n\"'`*.,:!▁Ġ"
+_SPARE_WORDS = 20
+"""So many more words in a prompt cannot leave its number of tokens as it was."""
 
 
 class Chat(Served):
+    advice = "--request-fields changes a request's fields, and null in it removes one."
+
     def __init__(self, client: Client, options: ModelOptions) -> None:
         super().__init__(client, options)
         self._prompt = Prompt.of(options)
@@ -47,68 +50,59 @@ class Chat(Served):
             multi_label=False,
             batch_limit=1,
         )
+        # Only now, as the later tokens do not bear on the first one's probabilities.
+        self._fields[limit] = max(self._fields[limit], ANSWER_TOKENS)
+        self._longest = (0, 0)
+        """The most prompt tokens that the server has reported, and that prompt's words."""
 
     def score(self, texts: Sequence[ModelInput]) -> object:
         (text,) = texts
-        messages = [{"role": "user", "content": self._prompt.fill(text)}]
+        prompt = self._prompt.fill(text)
+        messages = [{"role": "user", "content": prompt}]
         reply = self.post(self._url, self._fields | {"messages": messages})
         try:
             choice = reply["choices"][0]
-            if choice.get("finish_reason") == "content_filter":
-                raise Refused("The server's content filter withheld the answer.")
+            self._notice_cut(reply.get("usage") or {}, len(prompt.split()))
+            message = choice.get("message") or {}
+            if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
+                raise NoAnswer("The model or the server's content filter withheld the answer.")
             if self.options.labels_only:
-                return [self._label(choice["message"]["content"] or "")]
-            if choice["logprobs"]["content"] == []:
-                raise Refused("The model gave an empty answer.")
-            listed = choice["logprobs"]["content"][0]["top_logprobs"]
-            top = [(str(each["token"]), _log_probability(each["logprob"])) for each in listed]
-            floor = min(value for _, value in top)
+                at = named(choice["message"]["content"] or "", self._words, self.client.quote)
+                return [self._prompt.labels[at]]
+            tokens = choice["logprobs"]["content"]
+            if tokens == []:
+                raise NoAnswer("The model gave an empty answer.")
+            # As in **positive**, the word may follow its wrapping.
+            first = next((t for t in tokens if str(t.get("token")).strip(WRAPPING)), tokens[0])
+            top = [(str(t["token"]), _log_probability(t["logprob"])) for t in first["top_logprobs"]]
+            if not top:
+                raise ValueError("no alternatives")
         except (LookupError, TypeError, ValueError, AttributeError):
             if self.options.labels_only:
                 raise self.unexpected("a chat completion", reply) from None
             advice = "If this model cannot give them, pass --labels-only."
             raise self.unexpected("log-probabilities", reply, advice) from None
-        return [self._scores(top, floor)]
-
-    def _scores(self, top: Sequence[tuple[str, float]], floor: float) -> list[float]:
-        """Each class gets the sum over the tokens that begin its word, in any case."""
-        found: list[list[float]] = [[] for _ in self._words]
-        for rank, (token, value) in enumerate(sorted(top, key=lambda pair: -pair[1])):
-            start = token.strip(_WRAPPING).casefold()
-            begun = [at for at, word in enumerate(self._words) if start and word.startswith(start)]
-            if len(begun) == 1:
-                found[begun[0]].append(value)
-            elif begun and rank == 0:
-                raise Refused(
-                    f"The answer begins '{start}', which could be more than one class. Give "
-                    "--label-words that start differently."
-                )
-        if not any(found):
-            raise Refused(
-                f"None of {', '.join(self._prompt.words)} is among the likeliest first tokens "
-                f"({self.client.quote([token for token, _ in top[:5]])}). Change --prompt or "
-                "--label-words, and switch off any reasoning."
-            )
-        if not all(found):
-            self.notes.append(
+        answer = scored(top, str(message.get("content") or ""), self._words, self.client.quote)
+        if not answer.complete:
+            self.note(
                 "For some texts a class was not among the tokens that the server listed. It was "
                 "given half of the most that its probability could be."
             )
-        unlisted = 1 - sum(math.exp(value) for _, value in top)
-        bound = min(floor, math.log(unlisted)) if unlisted > 1e-4 else floor
-        return [float(np.logaddexp.reduce(each or [bound - math.log(2)])) for each in found]
+        return [answer.scores]
 
-    def _label(self, answer: str) -> str:
-        """The class that the answer starts with, or else the only one that it mentions."""
-        said = answer.strip(_WRAPPING).casefold()
-        longest_first = sorted(map(re.escape, self._words), key=len, reverse=True)
-        found = list(re.finditer(rf"(?<!\w)({'|'.join(longest_first)})(?!\w)", said))
-        if not found or (found[0].start() > 0 and len({match[0] for match in found}) > 1):
-            raise Refused(
-                f"The answer '{self.client.quote(answer)}' is not one of "
-                f"{', '.join(self._prompt.words)}. Change --prompt or --label-words."
+    def _notice_cut(self, usage: dict[str, Any], words: int) -> None:
+        """Ollama drops what does not fit its context, and still answers 200."""
+        tokens, (most, words_then) = usage.get("prompt_tokens"), self._longest
+        if not isinstance(tokens, int) or tokens <= 0:
+            return
+        if tokens < words or (tokens == most and abs(words - words_then) >= _SPARE_WORDS):
+            self.note(
+                "The server cuts long prompts: its usage.prompt_tokens is too low for what was "
+                "sent. The model never read those parts, so edits there could not flip it. Raise "
+                "its context length (OLLAMA_CONTEXT_LENGTH for Ollama), or shorten the texts."
             )
-        return self._prompt.labels[self._words.index(found[0][0])]
+        if tokens > most:
+            self._longest = (tokens, words)
 
     def _only_model(self) -> str:
         listing = self.client.look_up(self._url.removesuffix("chat/completions") + "models")

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx
 
@@ -15,25 +16,22 @@ from wordflip.core import __version__
 from wordflip.core.errors import InputError, RetryLater, RunStopped, describe
 from wordflip.core.options import Transport
 from wordflip.victims.base import ServerFault
+from wordflip.victims.forms import Refused, TooLarge
 from wordflip.victims.http.address import Address
 from wordflip.victims.http.keys import DEFAULT_VARIABLE, find_key
 from wordflip.victims.pacing import PacedCaller
 from wordflip.victims.rows import BadOutput
 
+TIMEOUT = 60.0
 LARGEST_REPLY = 10_000_000
 """In bytes: ample for a full batch over thousands of classes."""
 
 _MAY_PASS = (408, 409, 425, 429)
 _OWN_FAULT = (424, 500)  # TEI gives 424 when its model fails
+_BATCH_LIMIT = re.compile(r"batch.size must be <= (\d+)|maximum allowed batch size (\d+)")
+"""As Triton and TEI state it."""
+_LOG_PROBABILITIES = re.compile(r"log.?prob", re.IGNORECASE)
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
-
-
-class Refused(Exception):
-    """The server will not take these texts. The gateway halves the batch to find out which."""
-
-
-class TooLarge(Refused, MemoryError):
-    """The gateway keeps to smaller batches from here on, as it does when memory runs out."""
 
 
 class NotFound(InputError):
@@ -46,7 +44,9 @@ class Client:
     def __init__(self, address: Address, transport: Transport) -> None:
         self.address = address
         self._transport = transport
+        self._timeout = transport.timeout or TIMEOUT
         self._variable, key = find_key(address, transport.api_key_env)
+        self._key_ends = [key[:8], key[-4:]] if len(key) >= 12 else []
         # Uncompressed, so that the limit on a reply's size is also one on memory.
         headers = {"User-Agent": f"wordflip/{__version__}", "Accept-Encoding": "identity"}
         if key and transport.api_key_header:
@@ -61,12 +61,14 @@ class Client:
         self._http = httpx.Client(
             headers=headers,
             auth=address.login,
-            timeout=transport.timeout,
+            timeout=self._timeout,
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=256),
             trust_env=not local,  # a proxy cannot reach this machine's loopback
         )
 
-    def post(self, url: str, body: object) -> Any:
+    def post(self, url: str, body: object, in_query: bool = False) -> Any:
+        if in_query and isinstance(body, dict):
+            return self._request("POST", url, None, urlencode(body))
         return self._request("POST", url, body)
 
     def look_up(self, url: str) -> Any:
@@ -84,14 +86,16 @@ class Client:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for secret in self._secrets:
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}", "***", text[:10_000])
-        return " ".join(text.split())[:200]
+        words = text[:10_000].split()  # some servers quote a key with its middle starred out
+        return " ".join("***" if any(e in w for e in self._key_ends) else w for w in words)[:300]
 
     def close(self) -> None:
         self._http.close()
 
-    def _request(self, method: str, url: str, body: object) -> Any:
-        full = f"{url}?{self.address.query}" if self.address.query else url
-        deadline = time.monotonic() + self._transport.timeout
+    def _request(self, method: str, url: str, body: object, fields: str = "") -> Any:
+        query = "&".join(filter(None, [self.address.query, fields]))
+        full = f"{url}?{query}" if query else url
+        deadline = time.monotonic() + self._timeout
         try:
             with self._http.stream(method, full, json=body) as reply:
                 content = bytearray()
@@ -105,6 +109,8 @@ class Client:
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("the reply came too slowly")
         except httpx.InvalidURL:
+            if fields:
+                raise Refused("The text is too long to go in a URL.") from None
             raise InputError(f"{url} is not a valid URL. Check --model.") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             reason = f"Cannot reach {url}: {self.quote(describe(error))}"
@@ -114,7 +120,7 @@ class Client:
                 ) from None
             raise RetryLater(reason, reached=False) from None
         except httpx.TimeoutException:
-            raise RetryLater(f"{url} took over --timeout {self._transport.timeout:g} s") from None
+            raise RetryLater(f"{url} took over --timeout {self._timeout:g} s") from None
         except httpx.HTTPError as error:
             raise RetryLater(f"{url} broke off: {self.quote(describe(error))}") from None
         text = content.decode(errors="replace")
@@ -130,7 +136,7 @@ class Client:
     def _fault(self, url: str, reply: httpx.Response, text: str) -> Exception:
         status = reply.status_code
         said = f"{url} answered {status}"
-        if status in (401, 403):  # the body is left out: it may quote part of the key
+        if status == 401:  # the body is left out: it may quote part of the key
             if self._variable is not None:
                 return InputError(f"{said}: it refused the key in {self._variable}. Check the key.")
             return InputError(
@@ -138,6 +144,13 @@ class Client:
                 "variable that holds it with --api-key-env."
             )
         said += f" ({self.quote(text)})" if text.strip() else ""
+        if status in (400, 403, 422) and _LOG_PROBABILITIES.search(text):
+            said += ". If it gives no log-probabilities, pass --labels-only"
+        elif status == 403:
+            key = f"the key in {self._variable}" if self._variable else "a request with no key"
+            said += f" to {key}. If it wants another key, name its variable with --api-key-env"
+        if status == 403:
+            return InputError(f"{said}.")
         if status == 402 or (status == 429 and "insufficient_quota" in text):
             return RunStopped(f"{said}. Add credit to the account, and run the same command again.")
         if status in (404, 405, 410, 501) or status < 400:
@@ -149,7 +162,9 @@ class Client:
             return ServerFault(said, after=_retry_after(reply.headers))
         if status in _MAY_PASS or status > 500:
             return RetryLater(said, after=_retry_after(reply.headers))
-        return TooLarge(said) if status == 413 else Refused(said)
+        if limit := _BATCH_LIMIT.search(text):
+            return TooLarge(said, int(limit[1] or limit[2]))
+        return TooLarge(said) if status == 413 else Refused(said, text)
 
 
 def _is_tls_fault(error: BaseException | None) -> bool:

@@ -1,7 +1,7 @@
 """From a server's address to the adapter for its format."""
 
 from wordflip.core.errors import InputError
-from wordflip.core.options import ModelOptions, Transport
+from wordflip.core.options import ModelOptions, Transport, flag_name
 from wordflip.victims.http.address import Address
 from wordflip.victims.http.chat import Chat
 from wordflip.victims.http.client import Client
@@ -18,6 +18,7 @@ ADAPTERS: dict[str, type[Served]] = {
     "kserve": KServe,
     "openai": Chat,
 }
+_ONLY_FOR = {"request_template": ["json"], "one_text": ["json"], "scores_path": ["json", "mlflow"]}
 
 
 def connect(address: Address, options: ModelOptions, transport: Transport) -> Served:
@@ -26,6 +27,12 @@ def connect(address: Address, options: ModelOptions, transport: Transport) -> Se
             "--prompt and --label-words are for chat servers. Write the model as "
             f"openai:MODEL@{address.url}."
         )
+    for name, formats in _ONLY_FOR.items():
+        if getattr(options, name) and address.format not in formats:
+            raise InputError(
+                f"{flag_name(name)} does not go with the '{address.format}' format. To shape the "
+                f"requests yourself, write the model as json:{address.url}."
+            )
     client = Client(address, transport)
     try:
         return ADAPTERS[address.format](client, options)

@@ -1,6 +1,8 @@
 """The Open Inference Protocol (KServe v2), as KServe, Triton and MLServer speak it."""
 
+import ast
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +12,7 @@ from wordflip.core.errors import InputError
 from wordflip.core.options import ModelOptions
 from wordflip.core.text import ModelInput
 from wordflip.victims.http.client import Client
-from wordflip.victims.http.served import Served
+from wordflip.victims.http.served import Served, columns
 from wordflip.victims.rows import SCORE_FIELDS
 
 
@@ -30,7 +32,8 @@ class KServe(Served):
         self._names = self.input_names() or strings or ("input-0",)
         # Triton wants a column, [n, 1], where it does the batching itself.
         self._as_column = {n for n, t in tensors.items() if len(t.get("shape") or ()) == 2}
-        self.info = self.describe(about.get("versions"))
+        fixed = [t["shape"][0] for name, t in tensors.items() if name in strings and t.get("shape")]
+        self.info = self.describe(about.get("versions"), batch_limit=1 if 1 in fixed else 32)
 
     def score(self, texts: Sequence[ModelInput]) -> object:
         inputs = [
@@ -40,7 +43,7 @@ class KServe(Served):
                 "datatype": "BYTES",
                 "data": data,
             }
-            for name, data in self.columns(texts, self._names).items()
+            for name, data in columns(texts, self._names).items()
         ]
         body: dict[str, Any] = {"inputs": inputs}
         if self.options.output_name:
@@ -49,11 +52,11 @@ class KServe(Served):
         tensor = self._output(reply)
         try:
             data = np.reshape(np.array(tensor["data"], dtype=object), tensor["shape"]).tolist()
-            if tensor.get("datatype") == "BYTES":  # labels, or each row written out as JSON
+            if tensor.get("datatype") == "BYTES":  # labels, or each row written out
                 return [_decoded(cell) for cell in np.ravel(tensor["data"]).tolist()]
             floats = str(tensor.get("datatype")).startswith(("FP", "BF"))
             return np.array(data, dtype=float if floats else None)
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, SyntaxError, TypeError, ValueError):
             raise self.unexpected("a tensor whose data fits its shape", tensor) from None
 
     def _output(self, reply: Any) -> dict[str, Any]:
@@ -77,4 +80,9 @@ def _tensors(value: object) -> list[dict[str, Any]]:
 
 
 def _decoded(cell: object) -> object:
-    return json.loads(cell) if isinstance(cell, str) and cell.startswith(("[", "{")) else cell
+    if not isinstance(cell, str) or not cell.startswith(("[", "{")):
+        return cell
+    try:
+        return json.loads(cell)
+    except ValueError:  # KServe's Hugging Face runtime prints a dictionary, as in {0: 0.1, 1: 0.9}
+        return ast.literal_eval(re.sub(r"\bnp\.float\d+(?=\()", "", cell))

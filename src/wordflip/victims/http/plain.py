@@ -1,34 +1,146 @@
-"""The plain JSON form, and MLflow's scoring server, whose replies are one case of it."""
+"""Servers that speak JSON in no set format, and MLflow's, whose replies are one case of that."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from wordflip.core.errors import InputError, describe
 from wordflip.core.options import ModelOptions
 from wordflip.core.text import ModelInput
+from wordflip.victims.forms import Trials
 from wordflip.victims.http.client import Client
-from wordflip.victims.http.served import Served
-from wordflip.victims.rows import SCORE_FIELDS
+from wordflip.victims.http.requests import Fields, Template, likely_forms
+from wordflip.victims.http.served import Served, columns
+from wordflip.victims.rows import MODERATION_FIELD, SCORE_FIELDS, BadOutput, label_field
+from wordflip.victims.shapes import by_character, one_row, plain_rows
 
-_ANSWER_FIELDS = (*SCORE_FIELDS, "predictions", "outputs", "results", "output", "data", "labels")
+_WRAPPERS = ("predictions", "prediction", "outputs", "results", "result", "output", "data")
+_ANSWER_FIELDS = (*SCORE_FIELDS, *_WRAPPERS, "labels")
 """Best first: a reply may hold both scores and the labels that they imply."""
 _NAME_FIELDS = ("classes", "class_names")
 """Not `labels`: with as many texts as classes, that could be one answer for each text."""
+_PATH_ADVICE = "Say where the scores are with --scores-path or --output-name (see docs/servers.md)."
+
+
+class _OneAnswer(BadOutput):
+    """A list of texts got the answer to one, so the server may not have read the list."""
 
 
 class PlainJson(Served):
-    """Posts `{"texts": [...]}`."""
+    """Posts `{"texts": [...]}`, unless told otherwise or the server refuses that."""
+
+    advice = (
+        "Give the request that it expects with --request-template, as in "
+        """'{"text": "{text}"}' for one text or '{"input": "{texts}"}' for a list."""
+    )
 
     def __init__(self, client: Client, options: ModelOptions) -> None:
         super().__init__(client, options)
-        self.info = self.describe()
+        template, path = options.request_template, options.scores_path
+        if (template and options.input_name) or (path and options.output_name):
+            raise InputError(
+                "--request-template replaces --input-name, and --scores-path replaces "
+                "--output-name. Give one of each pair."
+            )
+        try:
+            self._path = jmespath.compile(path) if path else None
+        except JMESPathError as error:
+            raise InputError(
+                f"--scores-path is not JMESPath ({describe(error)}). Write it as in "
+                "'results[].scores'."
+            ) from None
+        moderation = client.address.url.rstrip("/").endswith("/moderations")
+        usual = "input" if moderation else "text" if options.one_text else "texts"
+        fields = Fields(self.input_names() or (usual,), options.one_text)
+        self._given = Template(template) if template else fields
+        self._use(self._given)
+        self.info = self.describe([template, path] if template or path else None)
 
     def score(self, texts: Sequence[ModelInput]) -> object:
-        names = self.input_names() or ("texts",)
-        body = {names[0]: list(texts)} if len(names) == 1 else self.columns(texts, names)
-        return self.rows(self.post(self.client.address.url, body), self.options.output_name)
+        reply = self.post(self.client.address.url, self._form.body(texts), self._form.in_query)
+        rows = self.rows(reply, texts)
+        if isinstance(rows[0] if rows else None, dict) and MODERATION_FIELD in rows[0]:
+            self.info = replace(self.info, multi_label=True)
+        return rows
 
-    def rows(self, reply: Any, field: str | None) -> list[Any]:
-        found, holder, key = reply, None, None
+    def settle(self, trials: Trials) -> None:
+        self._use(self._given)  # the cap on texts sent may have ended an earlier search
+        super().settle(trials)
+
+    def is_final(self, fault: BaseException) -> bool:
+        return super().is_final(fault) and not isinstance(fault, _OneAnswer)
+
+    def try_other_forms(self, trials: Trials, fault: BaseException) -> bool:
+        given, unread = self._given, None
+        if isinstance(given, Template):
+            return False
+        forms = likely_forms(getattr(fault, "reply", ""))
+        if self.options.input_name:
+            forms = [replace(given, one_text=True)]
+        for form in forms:
+            if form != given and (form.one_text or not given.one_text):
+                self._use(form)
+                if (outcome := trials.ask(trials.samples[:1])) is None:
+                    return True
+                unread = unread or (outcome if isinstance(outcome, BadOutput) else None)
+        self._use(given)
+        if unread is not None and not trials.resumed:  # the server took that request
+            raise BadOutput(f"{unread} The request can be set with --request-template.")
+        return False
+
+    def rows(self, reply: Any, texts: Sequence[ModelInput]) -> list[Any]:
+        if self._path is not None:
+            found = self._at_path(reply)
+        else:
+            found = self._one(reply) if self.one_text else self._several(reply, len(texts))
+        if self.one_text and not self.settled and by_character(found, texts[0]):
+            raise self.unexpected("one text's scores", reply, self.advice)
+        rows: list[Any] = one_row(found) if self.one_text else plain_rows(found)
+        return rows
+
+    def _use(self, form: Fields | Template) -> None:
+        self._form, self.one_text = form, form.one_text
+
+    def _at_path(self, reply: Any) -> Any:
+        assert self._path is not None
+        try:
+            found = self._path.search(reply)
+        except JMESPathError as error:
+            raise self.unexpected("what --scores-path reads", reply, describe(error)) from None
+        if found in (None, []) or not (self.one_text or isinstance(found, list)):
+            wanted = "scores" if self.one_text else "a list with a row for each text"
+            raise self.unexpected(f"{wanted} at --scores-path", reply, "Change the path.")
+        if self.options.labels_only:
+            return found
+        return list(map(_as_score, found)) if isinstance(found, list) else _as_score(found)
+
+    def _one(self, reply: Any) -> Any:
+        """The scores for a single text, out of whatever wraps them."""
+        found, field = reply, self.options.output_name
+        for _ in range(3):
+            if not isinstance(found, dict):
+                break
+            if field in found:
+                return _as_score(found[field]) if not self.options.labels_only else found[field]
+            key = next((f for f in _ANSWER_FIELDS if isinstance(found.get(f), list | dict)), None)
+            if key in SCORE_FIELDS:
+                named = next((found[f] for f in _NAME_FIELDS if f in found), None)
+                return {"labels": named, **found} if named else found
+            if key is None or label_field(found):
+                break
+            found = found[key]
+        if field is not None or not _is_row(found):
+            raise self.unexpected("one text's scores", reply, _PATH_ADVICE)
+        return found
+
+    def _several(self, reply: Any, count: int) -> list[Any]:
+        found, holder, key, field = reply, None, None, self.options.output_name
+        if isinstance(reply, dict) and field is None and _is_one_answer(reply, count):
+            error = self.unexpected("a row of scores for each text", reply, self.advice)
+            raise _OneAnswer(str(error))
         for _ in range(2):  # as in {"data": {"scores": [...]}}
             if isinstance(found, dict):
                 fields = (field,) if field in found else _ANSWER_FIELDS
@@ -40,22 +152,41 @@ class PlainJson(Served):
             found = [row[field] for row in found] if has_it else None
         if not isinstance(found, list):
             raise self.unexpected(
-                "a list with one row of scores for each text",
-                reply,
-                "Name the field that holds them with --output-name, or see docs/servers.md.",
+                "a list with one row of scores for each text", reply, _PATH_ADVICE
             )
-        if key in SCORE_FIELDS:  # JavaScript and Go write a score of 1.0 as 1, like a label
-            found = [float(row) if type(row) is int else row for row in found]
-        return _with_names(found, holder)
+        return _with_names(list(map(_as_score, found)) if key in SCORE_FIELDS else found, holder)
 
 
 class Mlflow(PlainJson):
+    advice = "If the model takes a data frame, name its column with --input-name."
+
     def score(self, texts: Sequence[ModelInput]) -> object:
         body: dict[str, Any] = {"inputs": list(texts)}
         if names := self.input_names():
-            rows = zip(*self.columns(texts, names).values(), strict=True)
+            rows = zip(*columns(texts, names).values(), strict=True)
             body = {"dataframe_split": {"columns": names, "data": list(rows)}}
-        return self.rows(self.post(self.endpoint("/invocations"), body), self.options.output_name)
+        return self.rows(self.post(self.endpoint("/invocations"), body), texts)
+
+    def try_other_forms(self, trials: Trials, fault: BaseException) -> bool:
+        return False
+
+
+def _is_row(found: Any) -> bool:
+    if not isinstance(found, dict):
+        return found is not None
+    named = label_field(found) is not None or MODERATION_FIELD in found
+    return named or all(type(value) in (int, float) for value in found.values())
+
+
+def _is_one_answer(reply: dict[str, Any], count: int) -> bool:
+    if any(isinstance(value, list) and len(value) == count for value in reply.values()):
+        return False
+    return label_field(reply) is not None or all(type(v) is float for v in reply.values())
+
+
+def _as_score(value: Any) -> Any:
+    """JavaScript and Go write a score of 1.0 as 1, like a label."""
+    return float(value) if type(value) is int else value
 
 
 def _with_names(rows: list[Any], holder: dict[str, Any] | None) -> list[Any]:

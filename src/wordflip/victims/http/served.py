@@ -5,29 +5,58 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from wordflip.core.errors import InputError
+from wordflip.core.errors import InputError, RunStopped
 from wordflip.core.options import ModelOptions, split_names
 from wordflip.core.text import ModelInput
-from wordflip.victims.base import Victim, VictimInfo
+from wordflip.victims.base import VictimInfo
+from wordflip.victims.forms import Adapting, Trials
 from wordflip.victims.http.client import Client
 from wordflip.victims.rows import BadOutput
 
 
-class Served(Victim):
+class Served(Adapting):
     """A subclass sets `info` with `describe`, and makes one `post` in each `score`."""
+
+    advice = "docs/servers.md lists the formats, and --request-fields adds to a request."
+    """For a server that refuses every request."""
 
     def __init__(self, client: Client, options: ModelOptions) -> None:
         self.client = client
         self.options = options
-        self.notes: list[str] = []
+        self._notes: dict[str, None] = {}
         if client.exposed:
-            self.notes.append(f"The key for {client.address.url} went unencrypted. Use https.")
+            self.note(f"The key for {client.address.url} went unencrypted. Use https.")
         try:
             self._extra = json.loads(options.request_fields or "{}")
         except ValueError:
             self._extra = None
         if not isinstance(self._extra, dict):
             raise InputError("""--request-fields must be a JSON object, as in '{"seed": 1}'.""")
+
+    def settle(self, trials: Trials) -> None:
+        fault = trials.ask(trials.batch)
+        if fault is None:
+            return
+        if self.is_final(fault) and not trials.resumed:
+            raise fault
+        first, last = trials.samples[0], trials.samples[-1]
+        if list(trials.batch) != [first] and (fault := trials.ask([first])) is None:
+            return
+        if self.try_other_forms(trials, fault):
+            return
+        if (fault := trials.ask([last], patient=True)) is None:
+            return
+        if isinstance(fault, BadOutput):
+            raise fault
+        raise RunStopped(f"The server refuses every request: {fault}. {self.advice}")
+
+    def is_final(self, fault: BaseException) -> bool:
+        """Whether the first batch's fault leaves nothing else to try."""
+        return isinstance(fault, BadOutput)
+
+    def try_other_forms(self, trials: Trials, fault: BaseException) -> bool:
+        """Whether another form of request works. It is then kept."""
+        return False
 
     def endpoint(self, ending: str) -> str:
         """The URL given, completed if it names only the server."""
@@ -43,8 +72,9 @@ class Served(Victim):
             name=address.name, fingerprint=digest.hexdigest()[:16], remote=True, **known
         )
 
-    def post(self, url: str, body: Mapping[str, Any]) -> Any:
-        return self.client.post(url, _merged(body, self._extra))
+    def post(self, url: str, body: Any, in_query: bool = False) -> Any:
+        merged = _merged(body, self._extra) if isinstance(body, dict) else body
+        return self.client.post(url, merged, in_query)
 
     def unexpected(self, wanted: str, reply: object, advice: str = "") -> BadOutput:
         advice = advice or "docs/servers.md lists the formats and the prefix for each."
@@ -52,22 +82,26 @@ class Served(Victim):
             f"Expected {wanted} from {self.info.name}, but got {self.client.quote(reply)}. {advice}"
         )
 
-    def columns(self, texts: Sequence[ModelInput], names: Sequence[str]) -> dict[str, list[str]]:
-        """The texts under their one name, or the halves of pairs under two."""
-        rows = [[text] if isinstance(text, str) else list(text) for text in texts]
-        if len(names) != len(rows[0]):
-            wanted = "one input" if len(rows[0]) == 1 else "two inputs for pairs, as in a,b"
-            raise InputError(f"Give --input-name {wanted}. Found: {', '.join(names)}.")
-        return {name: [row[at] for row in rows] for at, name in enumerate(names)}
-
     def input_names(self) -> tuple[str, ...]:
         return split_names(self.options.input_name) if self.options.input_name else ()
 
+    def note(self, warning: str) -> None:
+        self._notes[warning] = None
+
     def warnings(self) -> Sequence[str]:
-        return list(dict.fromkeys(self.notes))
+        return list(self._notes)
 
     def close(self) -> None:
         self.client.close()
+
+
+def columns(texts: Sequence[ModelInput], names: Sequence[str]) -> dict[str, list[str]]:
+    """The texts under their one name, or the halves of pairs under two."""
+    rows = [[text] if isinstance(text, str) else list(text) for text in texts]
+    if len(names) != len(rows[0]):
+        wanted = "one input" if len(rows[0]) == 1 else "two inputs for pairs, as in a,b"
+        raise InputError(f"Give --input-name {wanted}. Found: {', '.join(names)}.")
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
 def _merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,166 @@
+"""Notices a local model that hangs, and names the row.
+
+The model stays on the thread that called it, and is interrupted only under --timeout: from
+outside, a call that hangs cannot be told from one that is slow.
+"""
+
+import logging
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from traceback import walk_stack, walk_tb
+from types import FrameType
+from typing import NamedTuple
+
+from wordflip.core.plugins import INSTALLED
+from wordflip.core.text import ModelInput
+
+PATIENCE = 10.0
+"""Seconds before a call is reported, unless calls that ended were nearly as slow."""
+SLOWER = 5
+"""How many times longer than any before a call must take to be reported."""
+
+_log = logging.getLogger("wordflip")
+
+
+class TimedOut(BaseException):
+    """Not an `Exception`, which a model's own retry loop would catch."""
+
+
+class _Call(NamedTuple):
+    texts: Sequence[ModelInput]
+    began: float
+    thread: int
+
+
+class HangWatch:
+    def __init__(self, timeout: float | None, warn: bool) -> None:
+        self.rows: dict[ModelInput, int] = {}
+        """The row of each original text."""
+        self._timeout, self._warn = timeout, warn
+        self._slowest = 0.0
+        self._call: _Call | None = None
+        self._reported: _Call | None = None
+        self._watching = False
+
+    def call(
+        self, score: Callable[[Sequence[ModelInput]], object], texts: Sequence[ModelInput]
+    ) -> object:
+        call = self._call = _Call(texts, time.monotonic(), threading.get_ident())
+        if self._warn and not self._watching:
+            self._watching = True
+            threading.Thread(target=self._look_on, name="wordflip-watch", daemon=True).start()
+        try:
+            if self._timeout is None:
+                output = score(texts)
+            else:
+                with _time_limit(self._timeout):
+                    output = score(texts)
+        except KeyboardInterrupt as stop:  # a regular expression lets no other thread run
+            if self._warn and self._overdue(call, PATIENCE / 10):
+                self._report(call, list(walk_tb(stop.__traceback__))[::-1])
+            raise
+        finally:
+            self._call = None
+        self._slowest = max(self._slowest, time.monotonic() - call.began)
+        return output
+
+    def gave_up(self, text: ModelInput) -> str:
+        """Tell the user, and give the reason for the record."""
+        reason = f"gave no answer within --timeout {self._timeout:g} s for {self._name(text)}"
+        _log.warning("Warning: the model %s. That counts as an error.", reason)
+        return f"The model {reason}."
+
+    def way_past(self, texts: Sequence[ModelInput]) -> str:
+        """For a call that never came back."""
+        if len(texts) > 1:
+            return "If one text is the cause, --batch-size 1 will name its row."
+        row = self._row(texts[0])
+        flag = "" if row is None else f" If it is the cause, pass --fail-rows {row}."
+        return f"It was given {self._name(texts[0])}.{flag}"
+
+    def _look_on(self) -> None:
+        """Ends when the model is idle, and is started again by the next call."""
+        while True:
+            time.sleep(PATIENCE / 10)
+            if (call := self._call) is None:
+                self._watching = False
+                if self._call is None:  # else a call began just now, and counted on us
+                    return
+                self._watching = True
+            elif self._overdue(call, PATIENCE):
+                frame = sys._current_frames().get(call.thread)
+                self._report(call, list(walk_stack(frame)) if frame else [])
+
+    def _overdue(self, call: _Call, least: float) -> bool:
+        taken = time.monotonic() - call.began
+        return call is not self._reported and taken > max(least, SLOWER * self._slowest)
+
+    def _report(self, call: _Call, stack: Sequence[tuple[FrameType, int]]) -> None:
+        """`stack` is the model's, innermost first."""
+        self._reported = call
+        inside = []
+        for frame, line in stack:
+            if frame.f_code is HangWatch.call.__code__:
+                break
+            inside.append((frame, line))
+        own = [(f, line) for f, line in inside if not f.f_code.co_filename.startswith(INSTALLED)]
+        _log.warning(
+            "Warning: a call to the model has lasted %.0f s%s. If it hangs, run again with "
+            "--timeout SECONDS: a text that takes longer then counts as an error. %s",
+            time.monotonic() - call.began,
+            f", and is at {own[0][0].f_code.co_filename}, line {own[0][1]}" if own else "",
+            self.way_past(_in_hand(call.texts, [frame for frame, _ in inside])),
+        )
+
+    def _row(self, text: ModelInput) -> int | None:
+        """An edited text goes to the row that has most words in common with it."""
+        if text in self.rows or not self.rows:
+            return self.rows.get(text)
+        words = set(str(text).split())
+
+        def likeness(original: ModelInput) -> float:
+            others = set(str(original).split())
+            return len(words & others) / max(1, len(words | others))
+
+        return self.rows[max(self.rows, key=likeness)]
+
+    def _name(self, text: ModelInput) -> str:
+        row, shown = self._row(text), f"{text!r:.100}"
+        if row is None:
+            return shown
+        return f"row {row} ({shown})" if text in self.rows else f"an edit of row {row} ({shown})"
+
+
+def _in_hand(texts: Sequence[ModelInput], frames: Sequence[FrameType]) -> Sequence[ModelInput]:
+    """The one text of a batch that the model's variables hold, as a loop's would. Else all."""
+    by_id = {id(text): text for text in texts}
+    for frame in frames:
+        held = {id(value) for value in list(frame.f_locals.values())} & by_id.keys()
+        if len(held) == 1:
+            return [by_id[held.pop()]]
+    return texts
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Signals reach only the main thread, and Windows has no alarm."""
+    if threading.current_thread() is not threading.main_thread() or sys.platform == "win32":
+        yield
+        return
+
+    def ring(number: int, frame: FrameType | None) -> None:
+        raise TimedOut
+
+    before = signal.signal(signal.SIGALRM, ring)
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, seconds, 1.0)  # and again, if it is swallowed
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    finally:
+        signal.signal(signal.SIGALRM, before or signal.SIG_DFL)

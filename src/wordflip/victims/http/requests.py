@@ -1,0 +1,99 @@
+"""The body of a request to a server of no set format: from fields, or from the user's template."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from wordflip.core.errors import InputError
+from wordflip.core.text import ModelInput
+from wordflip.victims.http.served import columns
+
+_SLOT = re.compile(r"\{(texts?|pairs?)\}")
+_BARE_SLOT = re.compile(r'"(?:[^"\\]|\\.)*"|(\{(?:texts?|pairs?)\})')
+_USUAL_FIELD = re.compile(
+    r"""['"`](text|inputs?|sentences?|messages?|content|reviews?|comments?|documents?|query)\b"""
+)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The texts in one field, or the halves of pairs in two."""
+
+    names: tuple[str, ...]
+    one_text: bool = False
+    in_query: bool = False
+
+    def body(self, texts: Sequence[ModelInput]) -> Any:
+        names = self.names
+        listed: dict[str, Any] = (
+            {names[0]: list(texts)} if len(names) == 1 else columns(texts, names)
+        )
+        return {name: each[0] for name, each in listed.items()} if self.one_text else listed
+
+
+class Template:
+    in_query = False
+
+    def __init__(self, template: str) -> None:
+        try:
+            quoted = _BARE_SLOT.sub(lambda m: f'"{m[1]}"' if m[1] else m[0], template)
+            self._shape = json.loads(quoted)
+        except ValueError as error:
+            raise InputError(
+                f"--request-template is not JSON ({error}). Write it as in "
+                """'{"text": "{text}"}'."""
+            ) from None
+        self._slots = set(_SLOT.findall(template))
+        self.one_text = "text" in self._slots
+        if self._slots - {"pair" if self.one_text else "pairs"} not in ({"text"}, {"texts"}):
+            raise InputError(
+                "--request-template needs either {text} (and {pair}), for one text a request, or "
+                "{texts} (and {pairs}), for a list."
+            )
+
+    def body(self, texts: Sequence[ModelInput]) -> Any:
+        paired = not isinstance(texts[0], str)
+        if paired != (len(self._slots) == 2):
+            raise InputError(
+                "The data has pairs, but --request-template has no {pair} or {pairs}. Add it."
+                if paired
+                else "--request-template has a place for pairs. Pass --pair-column."
+            )
+        order = [t[::-1] if getattr(t, "pair_first", False) else t for t in texts]
+        lists = columns(order, ("texts", "pairs") if paired else ("texts",))
+        return _filled(self._shape, lists | {name[:-1]: each[0] for name, each in lists.items()})
+
+
+def _filled(shape: Any, values: dict[str, Any]) -> Any:
+    if isinstance(shape, dict):
+        return {key: _filled(value, values) for key, value in shape.items()}
+    if isinstance(shape, list):
+        return [_filled(item, values) for item in shape]
+    if not isinstance(shape, str):
+        return shape
+    if whole := _SLOT.fullmatch(shape):
+        return values[whole[1]]
+    if any(name.endswith("s") for name in _SLOT.findall(shape)):
+        raise InputError('In --request-template, "{texts}" must be a whole value: it is a list.')
+    return _SLOT.sub(lambda slot: values[slot[1]], shape)
+
+
+def likely_forms(refusal: str) -> list[Fields]:
+    """What to try after `{"texts": [...]}`: the field that the refusal names, or the usual ones."""
+    with suppress(LookupError, TypeError, ValueError):  # FastAPI's, and so pydantic's
+        places = [tuple(fault["loc"]) for fault in json.loads(refusal)["detail"]]
+        if len(places) == 1 and len(places[0]) == 2:
+            ((part, name),) = places
+            return [Fields((name,), True, True)] if part == "query" else _both(name)
+        return []
+    named = _USUAL_FIELD.search(refusal)
+    usual = [*_both("text"), Fields(("input",)), Fields(("inputs",))]
+    return list(dict.fromkeys([*(_both(named[1]) if named else ()), *usual]))[: len(usual)]
+
+
+def _both(name: str) -> list[Fields]:
+    forms = [Fields((name,), one_text=True), Fields((name,))]
+    return forms[::-1] if name.endswith("s") or name == "input" else forms
