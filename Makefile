@@ -23,5 +23,5 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[hf,sklearn,ray,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[hf,sklearn,lora,spacy,fasttext,onnx,ray,dev]"
 	touch $@

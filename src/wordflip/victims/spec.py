@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,16 @@ from wordflip.core.plugins import file_digest, is_reference, load_reference, ref
 from wordflip.victims.base import Victim
 from wordflip.victims.function import FunctionVictim
 from wordflip.victims.http.address import is_server, parse_address
+from wordflip.victims.saved import adopt_saved, load_saved
 from wordflip.victims.sklearn import SUFFIXES, EstimatorVictim, load_estimator
+from wordflip.victims.zero_shot import ZERO_SHOT, ZeroShot, ZeroShotPipeline, classes_of
 
 _FORMS = (
     "a Hub id or model folder, file.py:name, a saved scikit-learn pipeline "
-    f"({', '.join(SUFFIXES)}), a URL, prompt:ID or openai:MODEL@URL"
+    f"({', '.join(SUFFIXES)}), a fastText or ONNX file, a URL, prompt:ID, zero-shot:ID or "
+    "openai:MODEL@URL"
 )
+_FOR_SERVERS = ("input_name", "output_name", "request_fields", "request_template", "scores_path")
 
 
 def load_victim(model: object, options: ModelOptions, transport: Transport) -> Victim:
@@ -29,14 +34,20 @@ def load_victim(model: object, options: ModelOptions, transport: Transport) -> V
         from wordflip.victims.http.connect import connect
 
         return connect(parse_address(spec), options, transport)
-    for name in ("input_name", "output_name", "request_fields"):
+    for name in _FOR_SERVERS:
         if getattr(options, name) is not None:
             raise InputError(f"{flag_name(name)} is for servers. Leave it out for {spec}.")
     if is_reference(spec):
         return _from_object(load_reference(spec), options, spec, reference_digest(spec))
+    if spec.startswith(ZERO_SHOT):
+        classes_of(options)  # before the model takes seconds to load
+        plain = replace(options, labels=None, label_words=None, prompt=None)
+        return ZeroShot(spec, load_victim(spec.removeprefix(ZERO_SHOT), plain, transport), options)
     path = Path(os.path.expanduser(spec.removeprefix("prompt:")))  # noqa: PTH111 (never raises)
     if path.suffix.lower() in SUFFIXES and path.is_file():
         return _from_object(load_estimator(path, options), options, spec, file_digest(path))
+    if spec and (saved := load_saved(spec, path, options)) is not None:
+        return saved
     _check_transformer(spec.removeprefix("prompt:"), path)
     with needs_extra("hf", f"The model '{spec}'"):
         from wordflip.victims.hf import load_transformer
@@ -59,7 +70,7 @@ def _check_transformer(name: str, path: Path) -> None:
         # Not echoed: it may be a mistyped URL with a password in it.
         raise InputError(f"Cannot tell what kind of model --model is. Give {_FORMS}.")
     looks_local = name.startswith((".", "~")) or path.is_absolute() or len(path.parts) > 2
-    if looks_local or path.suffix.lower() in SUFFIXES:
+    if looks_local or path.suffix.lower() in (*SUFFIXES, ".onnx", ".ftz", ".bin"):
         raise InputError(f"There is no model file or folder {name}. Check the path.")
 
 
@@ -77,12 +88,18 @@ def _from_object(
     elif _is_of_transformers(model):
         if not hasattr(model, "tokenizer"):
             raise InputError("Give a transformers model with its tokenizer: (model, tokenizer).")
+        if getattr(model, "task", None) == "zero-shot-classification":
+            plain = replace(options, labels=None, label_words=None, prompt=None)
+            pairs = _adopt((model.model, model.tokenizer), plain)
+            return ZeroShotPipeline(model, pairs.info.fingerprint, options)
         return _adopt(model, options)
     if options.prompt is not None or options.label_words is not None:
         raise InputError(
             "--prompt and --label-words are for prompted models: prompt:ID or openai:MODEL@URL."
         )
     name = name or getattr(model, "__qualname__", type(model).__qualname__)
+    if (saved := adopt_saved(model, name, digest or name, options)) is not None:
+        return saved
     if hasattr(model, "classes_") or (hasattr(model, "get_params") and not callable(model)):
         with needs_extra("sklearn", "A scikit-learn model"):
             return EstimatorVictim(model, options, name, digest)

@@ -1,0 +1,52 @@
+"""A supervised fastText model, whole (.bin) or quantised (.ftz)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import fasttext
+
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
+from wordflip.core.plugins import file_digest
+from wordflip.core.text import ModelInput
+from wordflip.victims.base import Victim, VictimInfo
+from wordflip.victims.saved.files import loading, single_texts
+from wordflip.victims.shapes import FASTTEXT_PREFIX
+
+_ADDED = 1e-5
+"""fastText adds this to each probability."""
+
+
+class FastTextVictim(Victim):
+    def __init__(self, model: Any, name: str, fingerprint: str) -> None:
+        self._model = model
+        try:
+            model.predict([""])
+        except ValueError as error:
+            raise InputError(
+                f"{name} is not a classifier ({error}). Give a model from train_supervised."
+            ) from None
+        self._labels = sorted(model.get_labels())
+        self.info = VictimInfo(
+            name=name, fingerprint=fingerprint, scores="probabilities", batch_limit=512
+        )
+
+    def score(self, texts: Sequence[ModelInput]) -> object:
+        # It reads one line a text.
+        lines = [text.replace("\n", " ") for text in single_texts(texts, self.info.name)]
+        return list(map(self._row, *self._model.predict(lines, k=-1)))
+
+    def _row(self, labels: Sequence[str], scores: Sequence[float]) -> dict[str, float]:
+        """Under a hierarchical softmax, the least likely classes are left out."""
+        given = dict(zip(labels, map(float, scores), strict=True))
+        return {
+            label.removeprefix(FASTTEXT_PREFIX): min(1.0, max(0.0, given.get(label, 0) - _ADDED))
+            for label in self._labels
+        }
+
+
+def load_fasttext(spec: str, path: Path, options: ModelOptions) -> Victim:
+    with loading(path, "a fastText model"):
+        model = fasttext.load_model(str(path))
+    return FastTextVictim(model, spec, file_digest(path))

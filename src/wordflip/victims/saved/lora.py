@@ -1,0 +1,80 @@
+"""A LoRA adapter's folder. It is merged into its base model, which is then any transformer."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+from peft.utils import load_peft_weights
+from transformers import AutoModelForSequenceClassification
+
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
+from wordflip.neural.quiet import quietly
+from wordflip.victims.base import Victim
+from wordflip.victims.hf import PROMPTED, adopt, loading
+from wordflip.victims.hf.checkpoint import CONFIG, Checkpoint, find_checkpoint
+from wordflip.victims.hf.hardware import pick_device
+from wordflip.victims.hf.prompted import load_language_model
+from wordflip.victims.saved import files
+
+_HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
+_PREFIX = "base_model.model."
+
+
+def load_lora(spec: str, path: Path, options: ModelOptions) -> Victim:
+    own = Checkpoint(str(path), False, options.trust_remote_code)
+    with files.loading(path, "a LoRA adapter"), quietly():
+        settings = files.settings_in(path / "adapter_config.json")
+        if settings.get("megatron_config") and not options.trust_remote_code:
+            raise InputError(
+                f"{path} names a module for peft to import, which runs code. If you trust the "
+                "folder, pass --trust-remote-code."
+            )
+        base = _base(path, settings.get("base_model_name_or_path"), options)
+        has_tokenizer = any(path.glob("tokenizer*.json"))
+        tokenizer = loading.load_tokenizer(own if has_tokenizer else base)
+        config = loading.load_config(own if (path / CONFIG).is_file() else base)
+        if spec.startswith(PROMPTED):
+            model = load_language_model(base, config, torch.float32)
+        else:
+            model = _classifier(path, base, config)
+        if len(tokenizer) > model.get_input_embeddings().num_embeddings:  # tokens were added
+            model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+        model = PeftModel.from_pretrained(model, path, torch_device="cpu").merge_and_unload()
+        loading.settle_padding(model.config, tokenizer)
+        model.name_or_path = spec
+        model.to(pick_device(options.device)).eval()
+    return adopt((model, tokenizer), options)
+
+
+def _base(path: Path, name: str | None, options: ModelOptions) -> Checkpoint:
+    advice = f"Set base_model_name_or_path in {path / 'adapter_config.json'} to where it is."
+    if not name:
+        raise InputError(f"{path} does not say which model it adapts. {advice}")
+    try:
+        return find_checkpoint(name, options.trust_remote_code)
+    except InputError as error:
+        raise InputError(f"The adapter {path} needs its base model. {error} {advice}") from None
+
+
+def _classifier(path: Path, base: Checkpoint, config: Any) -> Any:
+    """An adapter's folder has no config of its own, so its head gives the number of classes."""
+    saved = {k.removeprefix(_PREFIX): v for k, v in load_peft_weights(str(path), "cpu").items()}
+    head = next((saved[name] for name in _HEADS if name in saved), None)
+    if head is not None and len(head) != config.num_labels:
+        config.num_labels = len(head)
+    model, missing = loading.load_weights(
+        AutoModelForSequenceClassification,
+        base,
+        config,
+        torch.float32,
+        ignore_mismatched_sizes=True,
+    )
+    if untrained := [key for key in missing if key not in saved]:
+        raise InputError(
+            f"Neither {path} nor {base.name} holds {untrained[0]}, so the answers would be random. "
+            "Train the adapter with task_type='SEQ_CLS', and any other new layer in "
+            f"modules_to_save. One that generates text can be asked: --model {PROMPTED}{path}"
+        )
+    return model

@@ -1,0 +1,129 @@
+"""A transformer exported to ONNX, with its tokenizer beside it. This needs no torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
+from wordflip.core.text import Example, ModelInput
+from wordflip.victims.base import Victim, VictimInfo
+from wordflip.victims.saved.files import content_digest, loading, settings_in
+
+DEFAULT_LENGTH = 512
+_INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+_OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
+"""These count positions from after the pad token, so two of them are never used."""
+
+
+class OnnxVictim(Victim):
+    """Runs one text at a time: a quantised model's scores would depend on the rest of a batch."""
+
+    def __init__(self, name: str, file: Path, options: ModelOptions) -> None:
+        folder = file.parent.parent if _is_nested(file) else file.parent
+        quiet = onnxruntime.SessionOptions()
+        quiet.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(file, quiet, ["CPUExecutionProvider"])
+        inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
+        output = next((each for each in outputs if each.name == "logits"), outputs[0])
+        names = [each.name for each in inputs]
+        if "input_ids" not in names or set(names) - {*_INPUTS, "position_ids"}:
+            raise InputError(
+                f"{name} takes {', '.join(names)}, and wordflip can give only "
+                f"{', '.join(_INPUTS)}. Call it from a function instead (file.py:name)."
+            )
+        config = settings_in(folder / "config.json")
+        if len(output.shape) > 2 or config.get("problem_type") == "regression":
+            raise InputError(
+                f"{name} does not give class scores for a text: its output is {output.name}, of "
+                f"shape {output.shape}. Export it for text classification."
+            )
+        self._output = output.name
+        self._types = {i.name: np.int32 if "int32" in i.type else np.int64 for i in inputs}
+        fixed = next(each.shape[-1] for each in inputs if each.name == "input_ids")
+        fixed = fixed if isinstance(fixed, int) else None
+        length = _length(name, folder, config, fixed, options.max_length)
+        self._tokenizer = _tokenizer(name, folder, config, fixed, length)
+        labels = config.get("id2label")
+        lone = labels is not None and len(labels) == 1
+        self.info = VictimInfo(
+            name=name,
+            fingerprint=content_digest(
+                file.parent.glob(f"{file.name}*"), labels, self._tokenizer.to_str()
+            ),
+            labels=tuple(str(labels[key]) for key in sorted(labels, key=int)) if labels else None,
+            scores="logits" if output.name == "logits" else "auto",
+            multi_label=(lone or "multi_label" in str(config.get("problem_type")))
+            if config
+            else None,
+            max_length=length,
+        )
+
+    def score(self, texts: Sequence[ModelInput]) -> object:
+        return np.concatenate([self._scores(self._encode(text)) for text in texts])
+
+    def readable(self, example: Example) -> int:
+        tokens = self._encode(example.model_input(example.text))
+        half = int(example.pair is not None and example.pair_first)
+        spans = zip(tokens.offsets, tokens.sequence_ids, strict=True)
+        ends = [end for (_, end), part in spans if part == half]
+        full = sum(tokens.attention_mask) == self.info.max_length
+        return max(ends, default=0) if full else len(example.text)
+
+    def _encode(self, text: ModelInput) -> Any:
+        tokens = self._tokenizer.encode(*([text] if isinstance(text, str) else text))
+        return tokens if any(tokens.attention_mask) else self._tokenizer.encode(" ")  # as GPT-2
+
+    def _scores(self, tokens: Any) -> Any:
+        given = {name: getattr(tokens, field) for name, field in _INPUTS.items()}
+        given["position_ids"] = range(len(tokens))
+        feed = {name: np.array([given[name]], kind) for name, kind in self._types.items()}
+        return self._session.run([self._output], feed)[0]
+
+
+def load_onnx(spec: str, path: Path, options: ModelOptions) -> Victim:
+    found = [path] if path.is_file() else sorted([*path.glob("*.onnx"), *path.glob("onnx/*.onnx")])
+    if len(found) > 1:
+        raise InputError(f"{path} holds several exports. Give one: {', '.join(map(str, found))}.")
+    with loading(path, "an ONNX model"):
+        return OnnxVictim(spec, found[0], options)
+
+
+def _is_nested(file: Path) -> bool:
+    """The Hub keeps exports in onnx/, below the tokenizer."""
+    return file.parent.name == "onnx" and not (file.parent / "tokenizer.json").is_file()
+
+
+def _length(
+    name: str, folder: Path, config: dict[str, Any], fixed: int | None, wanted: int | None
+) -> int:
+    positions = config.get("max_position_embeddings") or config.get("n_positions")
+    if positions and config.get("model_type") in _OFFSET_POSITIONS:
+        positions -= 2
+    most = fixed or positions
+    if wanted and most and wanted > most:
+        raise InputError(f"--max-length is {wanted}, but {name} reads at most {most}.")
+    stated = settings_in(folder / "tokenizer_config.json").get("model_max_length")
+    limits = [n for n in (most, stated) if n and n < 10**9]  # 1e30 stands for none
+    return int(wanted or min(limits, default=DEFAULT_LENGTH))
+
+
+def _tokenizer(
+    name: str, folder: Path, config: dict[str, Any], fixed: int | None, length: int
+) -> Any:
+    if not (folder / "tokenizer.json").is_file():
+        raise InputError(
+            f"{name} has no tokenizer.json beside it. Save the model's tokenizer there, with "
+            f"AutoTokenizer.from_pretrained(MODEL).save_pretrained('{folder}')."
+        )
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    side = settings_in(folder / "tokenizer_config.json").get("truncation_side", "right")
+    tokenizer.enable_truncation(length, direction=side)
+    tokenizer.no_padding()
+    if fixed:
+        tokenizer.enable_padding(length=fixed, pad_id=config.get("pad_token_id") or 0)
+    return tokenizer
