@@ -54,7 +54,7 @@ def assert_only_that_row_failed(finished):
 )
 def test_a_time_limit_makes_it_an_error(model, caplog):
     before = signal.getsignal(signal.SIGALRM)
-    assert_only_that_row_failed(run(model, DATA, timeout=0.5, **QUICK))
+    assert_only_that_row_failed(run(model, DATA, call_timeout=0.5, **QUICK))
     assert "row 3 ('A good but endless film.')" in caplog.text
     assert signal.getsignal(signal.SIGALRM) == before
 
@@ -65,7 +65,7 @@ def test_a_hang_on_an_edit_names_its_row(caplog):
             time.sleep(60)
         return toys.sentiment(texts)
 
-    assert_only_that_row_failed(run(predict, DATA, timeout=0.5, **QUICK))
+    assert_only_that_row_failed(run(predict, DATA, call_timeout=0.5, **QUICK))
     assert "an edit of row 3" in caplog.text
 
 
@@ -79,7 +79,7 @@ def test_with_no_flag_the_row_is_named_and_the_model_is_left_alone(monkeypatch, 
 
     finished = run(hanging(until_reported), DATA, **QUICK)
     assert outcomes(finished) == outcomes(run(toys.sentiment, DATA, **QUICK))
-    assert re.search(r"test_hangs.py, line \d+.*--timeout.*row 3.*--fail-rows 3", caplog.text)
+    assert re.search(r"test_hangs.py, line \d+.*--call-timeout.*row 3.*--fail-rows 3", caplog.text)
 
 
 def test_ctrl_c_names_the_row_and_resuming_can_pass_it(monkeypatch, caplog, tmp_path):
@@ -104,7 +104,7 @@ def test_a_batch_that_is_only_slow_shrinks():
         time.sleep(60 * (len(texts) > 3))
         return toys.sentiment(texts)
 
-    finished = run(slow, timeout=0.5, **QUICK)
+    finished = run(slow, call_timeout=0.5, **QUICK)
     assert outcomes(finished) == outcomes(run(toys.sentiment, **QUICK))
 
 

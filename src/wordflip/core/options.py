@@ -211,8 +211,9 @@ class Transport(Options):
     concurrency: int = option(4, "Servers: requests in flight.", least=1, most=256)
     rate_limit: float | None = option(None, "Servers: requests per second.", least=0.001)
     retries: int = option(5, "Servers: retries of one request.", least=0, most=20)
-    timeout: float | None = option(
-        None, "Seconds for one call. Default: 60 for a server, otherwise no limit.", least=0.001
+    timeout: float = option(60.0, "Servers: seconds to wait for a reply.", least=0.001)
+    call_timeout: float | None = option(
+        None, "A local model: seconds for one call, after which it is interrupted.", least=0.001
     )
     fail_rows: str | None = option(
         None, "Count these rows as errors without sending them, as in 3,17.", metavar="ROWS"

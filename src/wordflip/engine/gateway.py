@@ -66,7 +66,7 @@ class Gateway:
         self.cache = cache
         self.known_good: ModelInput | None = None
         """A text that the model has scored. Until there is one, a wrong shape ends the run."""
-        self.hangs = HangWatch(transport.timeout, warn=not info.noise)
+        self.hangs = HangWatch(transport.call_timeout, warn=not info.noise)
         self._labels_only = labels_only
         self._failures_in_a_row = 0
         self._caller = None

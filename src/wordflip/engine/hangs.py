@@ -1,6 +1,6 @@
 """Notices a local model that hangs, and names the row.
 
-The model stays on the thread that called it, and is interrupted only under --timeout: from
+The model stays on the thread that called it, and is interrupted only under --call-timeout: from
 outside, a call that hangs cannot be told from one that is slow.
 """
 
@@ -70,7 +70,7 @@ class HangWatch:
 
     def gave_up(self, text: ModelInput) -> str:
         """Tell the user, and give the reason for the record."""
-        reason = f"gave no answer within --timeout {self._timeout:g} s for {self._name(text)}"
+        reason = f"gave no answer within --call-timeout {self._timeout:g} s for {self._name(text)}"
         _log.warning("Warning: the model %s. That counts as an error.", reason)
         return f"The model {reason}."
 
@@ -110,7 +110,7 @@ class HangWatch:
         own = [(f, line) for f, line in inside if not f.f_code.co_filename.startswith(INSTALLED)]
         _log.warning(
             "Warning: a call to the model has lasted %.0f s%s. If it hangs, run again with "
-            "--timeout SECONDS: a text that takes longer then counts as an error. %s",
+            "--call-timeout SECONDS: a text that takes longer then counts as an error. %s",
             time.monotonic() - call.began,
             f", and is at {own[0][0].f_code.co_filename}, line {own[0][1]}" if own else "",
             self.way_past(_in_hand(call.texts, [frame for frame, _ in inside])),

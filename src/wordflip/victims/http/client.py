@@ -22,7 +22,6 @@ from wordflip.victims.http.keys import DEFAULT_VARIABLE, find_key
 from wordflip.victims.pacing import PacedCaller
 from wordflip.victims.rows import BadOutput
 
-TIMEOUT = 60.0
 LARGEST_REPLY = 10_000_000
 """In bytes: ample for a full batch over thousands of classes."""
 
@@ -44,7 +43,6 @@ class Client:
     def __init__(self, address: Address, transport: Transport) -> None:
         self.address = address
         self._transport = transport
-        self._timeout = transport.timeout or TIMEOUT
         self._variable, key = find_key(address, transport.api_key_env)
         self._key_ends = [key[:8], key[-4:]] if len(key) >= 12 else []
         # Uncompressed, so that the limit on a reply's size is also one on memory.
@@ -61,7 +59,7 @@ class Client:
         self._http = httpx.Client(
             headers=headers,
             auth=address.login,
-            timeout=self._timeout,
+            timeout=transport.timeout,
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=256),
             trust_env=not local,  # a proxy cannot reach this machine's loopback
         )
@@ -95,7 +93,7 @@ class Client:
     def _request(self, method: str, url: str, body: object, fields: str = "") -> Any:
         query = "&".join(filter(None, [self.address.query, fields]))
         full = f"{url}?{query}" if query else url
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + self._transport.timeout
         try:
             with self._http.stream(method, full, json=body) as reply:
                 content = bytearray()
@@ -120,7 +118,7 @@ class Client:
                 ) from None
             raise RetryLater(reason, reached=False) from None
         except httpx.TimeoutException:
-            raise RetryLater(f"{url} took over --timeout {self._timeout:g} s") from None
+            raise RetryLater(f"{url} took over --timeout {self._transport.timeout:g} s") from None
         except httpx.HTTPError as error:
             raise RetryLater(f"{url} broke off: {self.quote(describe(error))}") from None
         text = content.decode(errors="replace")
