@@ -32,6 +32,13 @@ def data(labels):
         ([-1, 1], ("-1", "1"), None, [0, 1]),
         ([1, 2], ("1", "2"), "1=1,2=0", [1, 0]),
         ([-1, 1], BARE, "-1=0", [0, 1]),
+        ([-1, 1], BARE, None, [0, 1]),
+        (["-1", "+1"], SST[::-1], None, [1, 0]),
+        ([-1, 1], ("1", "-1"), None, [1, 0]),
+        (["__label__pos", "__label__0", [1]], SST, None, [1, 0, 1]),
+        (["pos", "neg"], ("__label__pos", "__label__neg"), None, [0, 1]),
+        ([1, 2], ("__label__2", "__label__1"), None, [1, 0]),
+        (["a"], SST, "__label__a=1", [1]),
         ([1, 2, 5], SST, "1=neg, 2.0=neg, 5=Positive", [0, 0, 1]),
         (["bad, really", "<=50K"], BARE, "<=50K=1,BAD, really=0", [0, 1]),
     ],
@@ -50,6 +57,9 @@ def test_labels_find_their_class(labels, classes, label_map, expected):
         (["positive"], ("ham", "spam"), None, "classes are: ham, spam"),
         (["a"], SST, "a=happy", "--label-map is 'happy'"),
         (["a"], SST, "a:1", "Cannot read --label-map"),
+        ([-1, 0, 1], SST, None, "-1 in row 0.*--label-map.*--skip-label"),
+        ([-1, -1], SST, None, "-1 in rows 0, 1"),
+        ([-1, 1], TAGS, None, "-1 in row 0"),
         ([7] * 50, SST, None, "and 40 more"),
     ],
 )
@@ -86,3 +96,12 @@ def test_a_flag_names_a_class_as_a_label_does():
     assert [class_index(name, SST, "--target") for name in ("pos", "0", 1)] == [1, 0, 1]
     with pytest.raises(InputError, match=r"--target is '2'.*NEGATIVE, POSITIVE"):
         class_index("2", SST, "--target")
+
+
+def test_the_whole_file_says_what_minus_one_means():
+    def first_row(labels):
+        return load_data([("A text.", label) for label in labels], DataOptions(first=1))
+
+    assert resolve_labels(first_row([-1, 1]), SST, None) == [0]
+    with pytest.raises(InputError, match="--label-map"):
+        resolve_labels(first_row([-1, 1, 0]), SST, None)

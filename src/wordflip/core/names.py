@@ -27,6 +27,8 @@ CONVENTIONS = (
 )
 """Class orders so usual that they are assumed for a model whose classes have no names."""
 
+FASTTEXT_PREFIX = "__label__"
+
 OTHER = "(other)"
 """The class of any new answer from a labels-only model whose classes were not listed."""
 

@@ -7,7 +7,7 @@ API's keyword arguments and a study file's keys. This module stays light: `--hel
 import difflib
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
@@ -89,16 +89,32 @@ def _plain(value: object) -> object:
 class DataOptions(Options):
     """Data"""
 
-    text_column: str | None = option(None, "The column to edit. Found by name if not given.")
+    text_column: str | None = option(
+        None, "The column to edit; title+body joins two. Found by name if not given."
+    )
+    join_with: str = option(" ", "What stands between joined columns.", identity=False)
     label_column: str | None = option(None, "The column of labels; 'none' to ignore labels.")
     pair_column: str | None = option(None, "The other half of a sentence pair. Never edited.")
+    keep_columns: str | None = option(
+        None, "Other columns to carry to the results, or 'none'. Default: all.", identity=False
+    )
     label_map: str | None = option(
         None, "From the data's labels to the model's classes, as in neg=0,pos=1.", metavar="MAP"
     )
-    split: str | None = option(None, "The split of a Hub data set (default: test), or a sheet.")
+    skip_label: tuple[str, ...] = option(
+        (), "Leave out the rows with this label. Repeatable.", metavar="LABEL"
+    )
+    only_class: str | None = option(
+        None, "Take only the rows of this true class, by label or name.", metavar="CLASS"
+    )
+    split: str | None = option(None, "The data's split (default: test), or a sheet.")
+    data_format: Literal["csv", "tsv", "json", "parquet", "xlsx", "lines"] | None = option(
+        None, "Read the file as this; 'lines' is one whole text a line.", identity=False
+    )
     encoding: str = option("utf-8", "The file's text encoding.", identity=False)
     first: int | None = option(None, "Take the first N rows.", metavar="N", least=1)
     sample: int | None = option(None, "Take N rows drawn by --seed.", metavar="N", least=1)
+    balanced: bool = option(False, "Take as many rows from each class.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,13 +272,17 @@ def _build(group: type[G], values: Mapping[str, Any]) -> G:
 
 
 def _as_flag_value(kind: object, value: Any) -> object:
-    """Accept Python's natural forms (a dict, a list, a path, a class index) for text options."""
-    if kind == tuple[str, ...] and isinstance(value, str):
-        return (value,)
+    """Accept Python's natural forms (a dict, an array, a path, a class index) for text options."""
+    if kind in (str | None, tuple[str, ...]) and hasattr(value, "tolist"):
+        value = value.tolist()
+    if kind == tuple[str, ...] and isinstance(value, str | int | float | list | tuple):
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(str(item) if isinstance(item, int | float) else item for item in items)
     if hasattr(value, "__fspath__"):
         return str(value)
     if kind != str | None or value is None:
         return value
     if isinstance(value, Mapping):
         return ",".join(f"{key}={item}" for key, item in value.items())
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    in_order = isinstance(value, list | tuple | range | KeysView | ValuesView)
+    return ",".join(map(str, value)) if in_order else str(value)

@@ -1,9 +1,9 @@
 """A text is the original string plus character-span edits, rendered late."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeAlias
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self, TypeAlias
 
 ModelInput: TypeAlias = str | tuple[str, str]
 """What a victim scores: one text, or a sentence pair."""
@@ -95,6 +95,8 @@ class Example:
     pair: str | None = None
     """The other half of a sentence pair, which is never edited."""
     pair_first: bool = False
+    columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The row's other cells, such as the user's own id, as JSON values."""
 
     def model_input(self, text: str) -> ModelInput:
         """What the victim receives when the editable part reads `text`."""

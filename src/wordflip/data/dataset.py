@@ -5,9 +5,15 @@ import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from wordflip.core.errors import InputError
 from wordflip.core.text import Example
+
+Label: TypeAlias = int | str
+
+MOST_LABELS = 20_000
+"""Distinct labels that are kept track of. A column with more holds no classes."""
 
 
 @dataclass(frozen=True)
@@ -17,19 +23,33 @@ class Dataset:
     """Either all have labels or none has."""
     class_names: tuple[str, ...] | None = None
     """What the data's whole-number labels stand for, where the source says."""
+    source_rows: int | None = None
+    """How many rows the source had before any were left out. `load_data` fills it in."""
+    source_labels: frozenset[Label] = frozenset()
+    """Those of all its rows, less the ones to skip: a sample alone may not show what -1 means."""
+    only_class: str | None = None
+    """The class that the rows were chosen for."""
+    balanced: bool = False
+    warnings: tuple[str, ...] = ()
+    """What a run on these rows should tell its reader."""
 
     def select(self, first: int | None, sample: int | None, seed: int) -> "Dataset":
         """The first rows, or a seeded sample in file order. Ids stay those of the file."""
-        if first is not None and sample is not None:
-            raise InputError("Give --first or --sample, not both.")
-        if sample is None or sample >= len(self.examples):
-            return replace(self, examples=self.examples[:first])
-        rows = sorted(random.Random(seed).sample(range(len(self.examples)), sample))
+        rows = drawn(len(self.examples), first, sample, random.Random(seed))
         return replace(self, examples=[self.examples[row] for row in rows])
 
     def digest(self) -> str:
-        """Of the content alone, so that the same rows in another file format match."""
+        """Of the texts and labels alone, so that the same rows in another file format match."""
         digest = hashlib.sha256()
         for e in self.examples:
             digest.update(json.dumps([e.id, e.text, e.label, e.pair, e.pair_first]).encode())
         return digest.hexdigest()[:16]
+
+
+def drawn(count: int, first: int | None, sample: int | None, rng: random.Random) -> Sequence[int]:
+    """Which of `count` rows to take, in order. Any change here stops stored runs from resuming."""
+    if first is not None and sample is not None:
+        raise InputError("Give --first or --sample, not both.")
+    if sample is None or sample >= count:
+        return range(count)[:first]
+    return sorted(rng.sample(range(count), sample))

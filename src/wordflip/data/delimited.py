@@ -1,21 +1,34 @@
 """CSV and its kin. The separator is the one under which the file makes the best table."""
 
 import csv
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from wordflip.core.errors import InputError
 from wordflip.core.options import DataOptions
-from wordflip.data.table import HEAD, Cells, Table, find_header, from_grid, width
+from wordflip.data.header import find_header, from_grid
+from wordflip.data.looks import are_labels
+from wordflip.data.stored import LONGEST_LINE, File
+from wordflip.data.table import HEAD, Cells, Table, width
 
-SEPARATORS = ",;\t|"
+COMMAS_FIRST, TABS_FIRST = ",;\t|", "\t,;|"
+"""The first of the separators wins a tie."""
+
+_RUNS_ON = re.compile(r" |\d{3} ")
+"""What follows a comma in prose: a space, or the rest of a number such as 1,000."""
 
 
-def read_delimited(
-    name: str, lines: Sequence[str], options: DataOptions, separators: str = SEPARATORS
-) -> Table:
-    """The first of the separators wins a tie."""
-    csv.field_size_limit(max(csv.field_size_limit(), *map(len, lines), 10_000_000))
-    head = lines[: 2 * HEAD]
+def first_lines(file: File, options: DataOptions) -> list[str]:
+    """Enough to tell a file's form by."""
+    lines = islice(file.lines(options.encoding), 2 * HEAD)
+    return [line if len(line) < 100_000 else line[:100_000] + "\n" for line in lines]
+
+
+def read_delimited(file: File, options: DataOptions, separators: str) -> Table:
+    head = first_lines(file, options)
     separator = max(separators, key=lambda s: _merit(_split(head, s), options))
     rows = _split(head, separator)
     at = find_header(rows, options).at
@@ -24,38 +37,65 @@ def read_delimited(
     padded = [cell.startswith(" ") for cell in names[: width(names)]]
     spaced = len(padded) > 1 and all(padded[1:]) and not padded[0]
 
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    rows, done = [], 0
-    try:
-        for row in reader:
-            done = reader.line_num
-            if width(row):
-                rows.append(row)
-    except csv.Error as error:
-        if separator != "\t":
+    def quoted() -> Iterator[Cells]:
+        reader = _reader(file.lines(options.encoding), separator, spaced)
+        done = 0
+        try:
+            for row in reader:
+                done = reader.line_num
+                if any(map(str.strip, row)):
+                    yield row
+        except csv.Error as error:
             raise InputError(
-                f"The row that starts on line {done + 1} of {name} has a stray or unclosed quote "
-                f'({error}). Put quotes round the whole text, and write each " in it as "".'
+                f"The row that starts on line {done + 1} of {file.name} has a stray or unclosed "
+                f'quote ({error}). Put quotes round the whole text, and write each " in it as "".'
             ) from None
-        rows = []
-    if separator == "\t" and _is_unquoted(lines, rows):
-        rows = _split(lines, separator, quoted=False)
-    return from_grid(name, rows, options)
+
+    def unquoted() -> Iterator[Cells]:
+        lines = file.lines(options.encoding)
+        return (line.rstrip("\r\n").split(separator) for line in lines if line.strip())
+
+    bare = separator == "\t" and _is_unquoted(file.lines(options.encoding), spaced)
+    return from_grid(file.name, unquoted if bare else quoted, options)
 
 
-def is_table(lines: Sequence[str], options: DataOptions) -> bool:
-    """Whether a .txt file has columns, as when a spreadsheet is saved as text."""
-    head = [line for line in lines[:HEAD] if line.strip()]
-    if len(head) > 1 and all("\t" in line.strip() for line in head):
-        return True
-    return any(find_header(_split(head[:5], s), options).known > 1 for s in SEPARATORS)
+def has_known_header(head: Sequence[str], options: DataOptions) -> bool:
+    top = [line for line in head if line.strip()][:5]
+    return any(find_header(_split(top, s), options).known > 1 for s in TABS_FIRST)
 
 
-def _split(lines: Sequence[str], separator: str, quoted: bool = True) -> list[Cells]:
-    if not quoted:
-        return [row for line in lines if width(row := line.rstrip("\r\n").split(separator))]
-    short = (line if len(line) < 100_000 else line[:100_000] + "\n" for line in lines)
-    return [row for row in csv.reader(short, delimiter=separator) if width(row)]
+def has_tabs(head: Sequence[str]) -> bool:
+    lines = [line for line in head[:HEAD] if line.strip()]
+    return len(lines) > 1 and all("\t" in line.strip() for line in lines)
+
+
+def has_columns(head: Sequence[str], options: DataOptions) -> bool:
+    """Whether the lines all split alike, under a known name or with labels in one column."""
+    for separator in COMMAS_FIRST:
+        rows = _split(head, separator)
+        rows = rows[:-1] if len(head) == 2 * HEAD else rows  # the last may be cut short
+        at, known = find_header(rows, options)
+        rows = rows[at or 0 :]
+        if len(rows) < 2 or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
+            continue
+        tight = [not any(map(_RUNS_ON.match, row[1:])) for row in rows]
+        columns = zip(*rows[at is not None :], strict=True)
+        if sum(tight) > len(rows) / 2 and (known or any(map(_holds_labels, columns))):
+            return True
+    return False
+
+
+def _holds_labels(cells: Cells) -> bool:
+    return all(len(cell.split()) == 1 for cell in cells) and are_labels(Counter(cells))
+
+
+def _reader(lines: Iterable[str], separator: str, spaced: bool, strict: bool = True) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=strict)
+
+
+def _split(lines: Sequence[str], separator: str) -> list[Cells]:
+    return [row for row in _reader(lines, separator, spaced=False, strict=False) if width(row)]
 
 
 def _merit(rows: Sequence[Cells], options: DataOptions) -> tuple[int, bool, float]:
@@ -67,7 +107,18 @@ def _merit(rows: Sequence[Cells], options: DataOptions) -> tuple[int, bool, floa
     return known, len(body[0]) > 1 and fitting > (0.9 if at is None else 0.5), fitting
 
 
-def _is_unquoted(lines: Sequence[str], rows: Sequence[Cells]) -> bool:
+def _is_unquoted(lines: Iterable[str], spaced: bool) -> bool:
     """Many TSV files, GLUE's among them, have no quoting: their quote marks are only text."""
-    tabs = [line.count("\t") for line in lines if line.strip()]
-    return not rows or (len(rows) < len(tabs) and len(set(tabs)) == 1 and tabs[0] > 0)
+    tabs: Counter[int] = Counter()
+
+    def counted() -> Iterator[str]:
+        for line in lines:
+            if line.strip():
+                tabs[line.count("\t")] += 1
+            yield line
+
+    try:
+        rows = sum(any(map(str.strip, row)) for row in _reader(counted(), "\t", spaced))
+    except csv.Error:
+        return True
+    return not rows or (rows < tabs.total() and len(tabs) == 1 and 0 not in tabs)

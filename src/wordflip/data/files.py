@@ -1,219 +1,148 @@
-"""Reads a data file into a table. The format goes by the file's extension."""
+"""Reads a data file into a table. The format goes by its extension, or else by how it starts."""
 
-import codecs
-import json
-import re
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO
+from zipfile import ZipFile, ZipInfo
 
-from wordflip.core.errors import InputError, describe
-from wordflip.core.names import fold
+from wordflip.core.errors import InputError
+from wordflip.core.names import FASTTEXT_PREFIX
 from wordflip.core.options import DataOptions
-from wordflip.data.delimited import is_table, read_delimited
-from wordflip.data.table import (
-    Cells,
-    Table,
-    class_names_of,
-    find_header,
-    from_columns,
-    from_grid,
-    from_items,
-    width,
-)
+from wordflip.data import delimited, lines
+from wordflip.data.arrow import read_parquet
+from wordflip.data.documents import is_json, read_json
+from wordflip.data.folders import is_clutter, read_classes
+from wordflip.data.splits import Split
+from wordflip.data.stored import DECOMPRESSORS, File, damage_named
+from wordflip.data.table import Table
+from wordflip.data.workbooks import read_workbook
 
-LONGEST_LINE = 10_000_000
-LARGEST_JSON = 200_000_000
-"""A JSON array may be all on one line, and has to be parsed whole."""
-
-
-def read_file(path: Path, options: DataOptions) -> Table:
-    reader = READERS.get(path.suffix.lower())
-    if reader is None:
-        raise InputError(
-            f"Cannot tell how to read {path}. Save it as, or rename it to, one of: "
-            f"{', '.join(READERS)}."
-        )
-    if options.split is not None and reader is not _workbook:
-        raise InputError(f"--split is for data sets and workbooks. Leave it out for {path}.")
-    try:
-        return reader(path, options)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except MemoryError:
-        raise InputError(f"{path} does not fit in memory. Save a part of it.") from None
-
-
-def read_lines(path: Path, encoding: str, longest: int = LONGEST_LINE) -> list[str]:
-    """A text file's lines with their ends, and without any byte-order mark."""
-    lines: list[str] = []
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            while line := file.readline(longest + 1):
-                if len(line) > longest:
-                    raise InputError(
-                        f"Line {len(lines) + 1} of {path} is over the limit of {longest:,} "
-                        "characters. Split it into shorter texts, one to a line."
-                    )
-                lines.append(line)
-    except LookupError:
-        raise InputError(f"There is no --encoding '{encoding}'. Try cp1252 or utf-16.") from None
-    except UnicodeError:
-        raise _wrong_encoding(path, encoding) from None
-    if _garbled(lines, encoding):
-        raise _wrong_encoding(path, encoding)
-    return [line.removeprefix("\ufeff") for line in lines]
-
-
-def _garbled(lines: Sequence[str], encoding: str) -> bool:
-    """Some wrong encodings decode without an error."""
-    if lines and lines[0].count("\0") * 3 > len(lines[0]):
-        return True
-    if codecs.lookup(encoding).name.startswith("utf-8"):
-        return False
-    text = "".join(lines)
-    raw = text.encode(encoding, "replace").removeprefix(codecs.BOM_UTF16)
-    as_utf8 = raw.decode("utf-8", "replace")
-    was_utf8 = as_utf8 != text and not re.search("[\0\x1b\ufffd]", as_utf8)
-    return was_utf8 or re.search("[\x80-\x9f]", text) is not None
-
-
-def _wrong_encoding(path: Path, encoding: str) -> InputError:
-    return InputError(
-        f"{path} is not {encoding} text. Name its encoding with --encoding: usually utf-8, "
-        "or cp1252 or utf-16 for a file from Windows."
-    )
-
-
-def _csv(path: Path, options: DataOptions) -> Table:
-    return read_delimited(str(path), read_lines(path, options.encoding), options)
-
-
-def _tsv(path: Path, options: DataOptions) -> Table:
-    return read_delimited(str(path), read_lines(path, options.encoding), options, "\t,;|")
-
-
-def _plain(path: Path, options: DataOptions) -> Table:
-    lines = read_lines(path, options.encoding)
-    if is_table(lines, options):
-        return read_delimited(str(path), lines, options, "\t,;|")
-    return Table(["text"], [[line.rstrip("\r\n")] for line in lines if line.strip()])
-
-
-def _json(path: Path, options: DataOptions) -> Table:
-    """Either extension may hold either form: one value to a line, or a single document."""
-    longest = LARGEST_JSON if path.suffix.lower() == ".json" else LONGEST_LINE
-    lines = read_lines(path, options.encoding, longest)
-    values = []
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                values.append(json.loads(line))
-        except (ValueError, RecursionError) as error:
-            if values:
-                raise _not_json(path, number, error) from None
-            try:
-                values = [json.loads("".join(lines))]
-            except (ValueError, RecursionError) as whole:
-                raise _not_json(path, getattr(whole, "lineno", number), whole) from None
-            break
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
-    elif len(values) == 1 and isinstance(values[0], Mapping):
-        lists = {key: value for key, value in values[0].items() if isinstance(value, list)}
-        records = [value for value in lists.values() if value and isinstance(value[0], Mapping)]
-        if len(records) == 1:  # as in {"data": [...]}
-            values = records[0]
-        elif len(lists) == len(values[0]) and len({len(value) for value in lists.values()}) == 1:
-            return from_columns(lists.items())
-    return from_items(str(path), values)
-
-
-def _not_json(path: Path, line: int, error: Exception) -> InputError:
-    reason = getattr(error, "msg", "it is too large or too deep")
-    return InputError(f"Line {line} of {path} is not valid JSON ({reason}). Fix that line.")
-
-
-def _parquet(path: Path, options: DataOptions) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    with _damage_named(path, "a Parquet file"), ParquetFile(path) as file:
-        table = file.read(use_threads=False)
-        notes = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-    columns = zip(table.column_names, (c.to_pylist() for c in table.columns), strict=True)
-    return from_columns(columns, class_names_of(notes.get("info", {}).get("features", {})))
-
-
-def _workbook(path: Path, options: DataOptions) -> Table:
-    with _damage_named(path, "an Excel workbook"):
-        sheets = _sheets(path, computed=False)
-        if any(_is_formula(cell) for rows in sheets.values() for row in rows for cell in row):
-            # A formula that was never computed is a text that happens to start with "=".
-            for title, rows in _sheets(path, computed=True).items():
-                for row, values in zip(sheets[title], rows, strict=True):
-                    row[:] = [a if b is None else b for a, b in zip(row, values, strict=True)]
-    grids = {title: [row for row in rows if width(row)] for title, rows in sheets.items()}
-    return from_grid(str(path), grids[_pick_sheet(path, grids, options)], options)
-
-
-def _sheets(path: Path, computed: bool) -> dict[str, list[list[Any]]]:
-    from openpyxl import load_workbook
-    from openpyxl.utils.escape import unescape
-
-    sheets = {}
-    with (
-        warnings.catch_warnings(action="ignore"),  # about styles and other parts that we skip
-        closing(load_workbook(path, read_only=True, data_only=computed)) as book,
-    ):
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some writers understate them, which would lose rows
-            sheets[sheet.title] = [
-                [unescape(cell) if isinstance(cell, str) else cell for cell in row]
-                for row in sheet.values
-            ]
-    return sheets
-
-
-def _is_formula(cell: object) -> bool:
-    return isinstance(cell, str) and cell.startswith("=")
-
-
-def _pick_sheet(path: Path, grids: Mapping[str, Sequence[Cells]], options: DataOptions) -> str:
-    if options.split is not None:
-        chosen = [title for title in grids if fold(title) == fold(options.split)]
-    else:
-        merit = {
-            title: (find_header(rows, options).known, len(rows) > 1, any(r[1:] for r in rows))
-            for title, rows in grids.items()
-        }
-        chosen = [title for title in grids if merit[title] == max(merit.values())]
-    if len(chosen) != 1:
-        raise InputError(f"Choose a sheet of {path} with --split. It has: {', '.join(grids)}.")
-    return chosen[0]
-
-
-@contextmanager
-def _damage_named(path: Path, kind: str) -> Iterator[None]:
-    """The libraries raise errors of many types for a damaged file."""
-    try:
-        yield
-    except (MemoryError, PermissionError):
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{path} is not {kind}, or is damaged ({describe(error)}). Save it again."
-        ) from None
-
-
-READERS: dict[str, Callable[[Path, DataOptions], Table]] = {
-    ".jsonl": _json,
-    ".ndjson": _json,
-    ".json": _json,
-    ".csv": _csv,
-    ".tsv": _tsv,
-    ".txt": _plain,
-    ".parquet": _parquet,
-    ".xlsx": _workbook,
+FORMATS = {
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".txt": "txt",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
 }
+SUFFIXES = (*FORMATS, ".zip", *DECOMPRESSORS)
+
+_OTHER_FORMATS = frozenset(
+    {".doc", ".docx", ".odt", ".rtf", ".pdf", ".xls", ".ods", ".numbers", ".htm", ".html", ".xml"}
+    | {".yaml", ".yml", ".toml", ".py", ".ipynb", ".sql", ".arff", ".conll", ".conllu", ".spacy"}
+    | {".pkl", ".pickle", ".joblib", ".npy", ".npz", ".arrow", ".feather", ".db", ".sqlite"}
+)
+"""Read as lines of text, these would give nonsense, or a misleading word about the encoding."""
+_UNPACK_FIRST = (".tar", ".tgz", ".7z", ".rar")
+
+
+def read_file(path: Path, options: DataOptions, split: Split, stack: ExitStack) -> Table:
+    """The table can be read for as long as `stack` is open."""
+    stored = path
+    if not path.is_file():  # a pipe can be read only once
+        stored = Path(stack.enter_context(TemporaryDirectory(prefix="wordflip-")), "data")
+        with path.open("rb") as pipe, stored.open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+    file = File(str(path), path.suffix.lower(), partial(stored.open, "rb"))
+    if file.suffix == ".zip":
+        return _archive(file, options, split, stack)
+    return _read(file, options, split)
+
+
+def _read(file: File, options: DataOptions, split: Split) -> Table:
+    if file.suffix in DECOMPRESSORS:
+        file = file.decompressed()
+    form = options.data_format or FORMATS.get(file.suffix) or _unnamed_format(file)
+    if form == "xlsx":
+        return read_workbook(file, replace(options, split=split.asked))
+    if form == "json" or (form == "txt" and _starts_as_json(file, options)):
+        return read_json(file, options, split)
+    split.refuse(file.name)
+    if form == "parquet":
+        return read_parquet(file)
+    if form == "lines":
+        return lines.read_plain(file, options)
+    return _text(file, options) if form == "txt" else _delimited(file, options, form)
+
+
+def _unnamed_format(file: File) -> str:
+    if file.suffix in _UNPACK_FIRST:
+        raise InputError(f"Unpack {file.name}, and name the file or folder that it holds.")
+    with file.open() as raw:
+        start = raw.read(4)
+    if file.suffix in _OTHER_FORMATS or start.startswith((b"\x1f\x8b", b"PK\3\4", b"(\xb5/\xfd")):
+        raise InputError(
+            f"Cannot tell how to read {file.name}. Save it as, or rename it to, one of: "
+            f"{', '.join(SUFFIXES)}."
+        )
+    return "parquet" if start == b"PAR1" else "txt"
+
+
+def _starts_as_json(file: File, options: DataOptions) -> bool:
+    with file.open() as raw:  # not by lines: a document on one line may be over their limit
+        start = raw.read(4096)
+    try:
+        return is_json(start.decode(options.encoding, "ignore").removeprefix("\ufeff"))
+    except (LookupError, UnicodeError):
+        return False  # the reader of lines says what is wrong
+
+
+def _text(file: File, options: DataOptions) -> Table:
+    head = delimited.first_lines(file, options)
+    if not delimited.has_known_header(head, options):
+        if lines.is_fasttext(head):
+            return lines.read_fasttext(file, options)
+        if not (delimited.has_tabs(head) or delimited.has_columns(head, options)):
+            return lines.read_labelled(file, options) or lines.read_unlabelled(file, options)
+    return delimited.read_delimited(file, options, delimited.TABS_FIRST)
+
+
+def _delimited(file: File, options: DataOptions, form: str) -> Table:
+    """Lines of a label, a space and a text are often saved under these extensions too."""
+    head = [line for line in delimited.first_lines(file, options) if line.strip()]
+    if not options.data_format and not delimited.has_tabs(head):
+        starts = [line.split(" ", 1)[0] for line in head if " " in line]
+        if len(starts) == len(head) and not any(set(start) & set(",;|\t") for start in starts):
+            if head and all(start.startswith(FASTTEXT_PREFIX) for start in starts):
+                return lines.read_fasttext(file, options)
+            if not delimited.has_columns(head, options) and (
+                table := lines.read_labelled(file, options, [lines.LABEL_THEN_SPACE])
+            ):
+                return table
+    separators = delimited.TABS_FIRST if form == "tsv" else delimited.COMMAS_FIRST
+    return delimited.read_delimited(file, options, separators)
+
+
+def _archive(file: File, options: DataOptions, split: Split, stack: ExitStack) -> Table:
+    with damage_named(file.name, "a zip archive"):
+        archive = stack.enter_context(ZipFile(stack.enter_context(file.open())))
+
+    @contextmanager
+    def opened(member: ZipInfo) -> Iterator[IO[bytes]]:
+        with damage_named(file.name, "a zip archive"), archive.open(member) as raw:
+            yield raw
+
+    tree = {}
+    for member in archive.infolist():
+        path = PurePosixPath(member.filename.replace("\\", "/"))
+        if not member.is_dir() and not any(map(is_clutter, path.parts)):
+            if member.flag_bits & 1:
+                raise InputError(f"{file.name} has a password. Unpack it, and name what it holds.")
+            inside = f"{file.name}/{path}"
+            tree[path.parts] = File(inside, path.suffix.lower(), partial(opened, member))
+    if not tree:
+        raise InputError(f"There is no data file in {file.name}.")
+    if len(tree) > 1 and (table := read_classes(file.name, tree, options, split)):
+        return table
+    members = {"/".join(path): member for path, member in sorted(tree.items())}
+    if len(members) == 1:
+        return _read(members.popitem()[1], options, split)
+    return _read(members[split.among(members, file.name)], options, split._replace(asked=None))

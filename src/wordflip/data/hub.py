@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from wordflip.core.errors import InputError, describe, needs_extra
-from wordflip.data.table import Table, class_names_of, from_columns
+from wordflip.data.arrow import BATCH, from_batches
+from wordflip.data.splits import Split
+from wordflip.data.table import Table
 
 SHORT_NAMES = {
     "imdb": "stanfordnlp/imdb",
@@ -28,7 +30,7 @@ def hub_id(name: str) -> str | None:
     return name if match and not Path(match["owner"]).is_dir() else None
 
 
-def read_data_set(name: str, split: str | None) -> Table:
+def read_data_set(name: str, split: Split) -> Table:
     """`name` is a folder or a Hub id."""
     with needs_extra("hf", f"The data set '{name}'"):
         import datasets
@@ -56,15 +58,11 @@ def read_data_set(name: str, split: str | None) -> Table:
     return table
 
 
-def from_data_set(name: str, loaded: Any, split: str | None) -> Table:
+def from_data_set(name: str, loaded: Any, split: Split) -> Table:
     """From a `Dataset`, or the chosen split of a `DatasetDict`."""
     if isinstance(loaded, Mapping):
-        split = split or (next(iter(loaded)) if len(loaded) == 1 else "test")
-        if split not in loaded:
-            raise InputError(
-                f"{name} has no split '{split}'. Give --split one of: {', '.join(loaded)}."
-            )
-        loaded = loaded[split]
+        loaded = loaded[split.among(list(map(str, loaded)), name)]
     if not hasattr(loaded, "num_rows"):
         raise InputError("A streamed data set has no end. Pass a part, as in list(data.take(500)).")
-    return from_columns(loaded.to_dict().items(), class_names_of(loaded.features.to_dict()))
+    tables = loaded.with_format("arrow")
+    return from_batches(loaded.column_names, lambda: tables.iter(BATCH), loaded.features.to_dict())

@@ -1,14 +1,11 @@
 """Matches the data's labels to the model's classes."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Collection, Mapping, Sequence, Set
 
 from wordflip.core.errors import InputError
-from wordflip.core.names import CONVENTIONS, OTHER, as_label, fold, loosely
-from wordflip.data.dataset import Dataset
-
-Label: TypeAlias = int | str
+from wordflip.core.names import CONVENTIONS, FASTTEXT_PREFIX, OTHER, as_label, fold, loosely
+from wordflip.data.dataset import Dataset, Label
 
 _ENTRY = re.compile(r"(.+?)=([^,=]+)(?:,|$)")
 _PLACEHOLDER = re.compile(r"label[_ ]?(\d{1,6})")
@@ -32,18 +29,17 @@ def resolve_labels(
 ) -> list[int | None]:
     """Each example's class index, or None where it has no label."""
     labels = {e.label for e in data.examples if e.label is not None}
-    wanted = _mapped(labels, data, label_map)
-    targets = _match(set(_parse_map(label_map).values()), classes)
-    for target, index in targets.items():
-        if index is None:
-            class_index(target, classes, "A class in --label-map")
-    found = _by_source_names(labels - wanted.keys(), data, classes)
-    found |= {label: targets[target] for label, target in wanted.items()}
+    # One class alone may not show whether numbers are names or indices.
+    found = match_labels(
+        labels | (data.source_labels if data.only_class else set()), data, classes, label_map
+    )
+    _check_only_class(data, {found[label] for label in labels}, classes, label_map)
 
     unknown = sorted((str(label) for label in labels if found[label] is None), key=fold)
     advice = (
         f"The model's classes are: {_list(classes)}. Fix those rows, map the labels with "
-        "--label-map LABEL=CLASS,... or ignore all labels with --label-column none."
+        "--label-map LABEL=CLASS,..., leave their rows out with --skip-label LABEL, or ignore all "
+        "labels with --label-column none."
     )
     if not _named(classes) and not any(isinstance(label, int) for label in labels):
         names = sorted((str(label) for label in labels if label != ""), key=fold)
@@ -55,13 +51,50 @@ def resolve_labels(
     return _per_example(data, found, advice)
 
 
+def match_labels(
+    labels: set[Label], data: Dataset, classes: Sequence[str], label_map: str | None
+) -> dict[Label, int | None]:
+    """Each label's class, or None where no rule fits."""
+    wanted = mapped_labels(labels, data, label_map)
+    targets = _match(set(_parse_map(label_map).values()), classes)
+    for target, index in targets.items():
+        if index is None:
+            class_index(target, classes, "A class in --label-map")
+    found = _by_source_names(labels - wanted.keys(), data, classes)
+    found |= _polarity((data.source_labels or labels) - wanted.keys(), data, classes)
+    return found | {label: targets[target] for label, target in wanted.items()}
+
+
+def _polarity(labels: Set[Label], data: Dataset, classes: Sequence[str]) -> dict[Label, int]:
+    """-1 and 1 are negative and positive. Alone, or beside 0, -1 may mean "not labelled"."""
+    if labels != {-1, 1} or data.class_names or len(_real(classes)) != 2:
+        return {}
+    for name, label in (("-1", -1), ("negative", -1), ("positive", 1)):
+        if (at := _by_name(as_label(name), _real(classes))) is not None:
+            return {label: at, -label: 1 - at}
+    return {-1: 0, 1: 1}
+
+
+def _check_only_class(
+    data: Dataset, found: Set[int | None], classes: Sequence[str], label_map: str | None
+) -> None:
+    """Some models name their classes only as they answer, after the rows have been chosen."""
+    if data.only_class is None or isinstance(name := as_label(data.only_class), int) or label_map:
+        return
+    if (at := _by_name(name, classes)) is not None and found - {at, None}:
+        raise InputError(
+            f"--only-class {name} chose rows by the usual order of classes, but the model's order "
+            f"is: {_list(classes)}. Name them with --labels, or give the label as the data has it."
+        )
+
+
 def resolve_presence(
     data: Dataset, classes: Sequence[str], column: int, label_map: str | None
 ) -> list[int | None]:
     """Under --goal-label: 1 where class `column` applies to an example, else 0, or None."""
     labels = {e.label for e in data.examples if e.label is not None}
-    wanted = {label: label for label in labels} | _mapped(labels, data, label_map)
-    lists = {label: _items(value) for label, value in wanted.items()}
+    wanted = {label: label for label in labels} | mapped_labels(labels, data, label_map)
+    lists = {label: listed_in(value) for label, value in wanted.items()}
     items = {item for each in lists.values() for item in each}
     indices = _by_source_names(items, data, classes)
     # 0 and 1 mean no and yes, unless the source or a higher number shows them to be classes.
@@ -84,11 +117,13 @@ def resolve_presence(
         data,
         {label: presence(label) for label in labels},
         f"Under --goal-label a label is 1 or 0, or lists the classes that apply ([] for none) "
-        f"out of: {_list(classes)}. Fix those rows, or use --label-map or --label-column.",
+        f"out of: {_list(classes)}. Fix those rows, or use --label-map, --skip-label or "
+        "--label-column.",
     )
 
 
-def _items(label: Label) -> list[Label]:
+def listed_in(label: Label) -> list[Label]:
+    """The classes in a label such as `toxic;insult` or `[0, 2]`."""
     parts = (part.strip(" '\"") for part in re.split(r"[,;|]", str(label).strip("[]")))
     return [as_label(part) for part in parts if part]
 
@@ -98,15 +133,20 @@ def _parse_map(label_map: str | None) -> dict[str, Label]:
     entries = list(_ENTRY.finditer(text))
     if "".join(entry[0] for entry in entries) != text:
         raise InputError(f"Cannot read --label-map '{text}'. Write it as in neg=0,pos=1.")
-    return {fold(as_label(entry[1])): as_label(entry[2]) for entry in entries}
+    return {fold(as_label(_untagged(entry[1]))): as_label(entry[2]) for entry in entries}
 
 
-def _mapped(labels: Collection[Label], data: Dataset, label_map: str | None) -> dict[Label, Label]:
+def mapped_labels(
+    labels: Collection[Label], data: Dataset, label_map: str | None
+) -> dict[Label, Label]:
     """What --label-map says of each label, under the label itself or the source's name for it."""
     mapping, names = _parse_map(label_map), dict(enumerate(data.class_names or ()))
     found = {}
     for label in labels:
-        keys = (fold(label), fold(names.get(label, label) if isinstance(label, int) else label))
+        keys = (
+            fold(as_label(_untagged(label))),
+            fold(names.get(label, label) if isinstance(label, int) else label),
+        )
         if key := next((key for key in keys if key in mapping), None):
             found[label] = mapping[key]
     return found
@@ -138,6 +178,8 @@ def _match(labels: Collection[Label], classes: Sequence[str]) -> dict[Label, int
             return label if 0 <= label < count else None
         if (found := _by_name(label, classes)) is not None:
             return found
+        if isinstance(label, str) and (bare := _bare(label)) != label:
+            return _match({bare}, classes)[bare]
         if placeholder := _PLACEHOLDER.fullmatch(fold(label)):
             return int(placeholder[1]) if int(placeholder[1]) < count else None
         return usual.get(loosely(label))
@@ -148,12 +190,25 @@ def _match(labels: Collection[Label], classes: Sequence[str]) -> dict[Label, int
 def _by_name(label: Label, classes: Sequence[str]) -> int | None:
     """The one class with this name, by the strictest comparison that finds any."""
     if isinstance(label, int):
-        return next((at for at, name in enumerate(classes) if as_label(name) == label), None)
+        numbers = (as_label(_untagged(name)) for name in classes)
+        return next((at for at, number in enumerate(numbers) if number == label), None)
     for form in (str, fold, loosely):
-        found = [at for at, name in enumerate(classes) if form(name) == form(label)]
+        found = [
+            at for at, name in enumerate(classes) if form(_untagged(name)) == form(_untagged(label))
+        ]
         if found and any(map(str.isalpha, label) if form is loosely else label):
             return found[0] if len(found) == 1 else None
     return None
+
+
+def _untagged(label: Label) -> str:
+    return str(label).strip().removeprefix(FASTTEXT_PREFIX)
+
+
+def _bare(label: str) -> Label:
+    """Without fastText's prefix, or the brackets round a list of one class."""
+    items = listed_in(label) if label.startswith("[") else []
+    return items[0] if len(items) == 1 else as_label(_untagged(label))
 
 
 def _real(classes: Sequence[str]) -> Sequence[str]:
@@ -163,7 +218,9 @@ def _real(classes: Sequence[str]) -> Sequence[str]:
 
 def _named(classes: Sequence[str]) -> bool:
     names = _real(classes)
-    return not all(isinstance(as_label(n), int) or _PLACEHOLDER.fullmatch(fold(n)) for n in names)
+    return not all(
+        isinstance(as_label(_untagged(n)), int) or _PLACEHOLDER.fullmatch(fold(n)) for n in names
+    )
 
 
 def _per_example(data: Dataset, found: Mapping[Label, int | None], advice: str) -> list[int | None]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from wordflip.core.names import fold, words_of
 from wordflip.core.options import DataOptions
 from wordflip.data.files import read_file
 from wordflip.data.load import MOST_CHARACTERS, MOST_WORDS
+from wordflip.data.splits import Split
 from wordflip.data.table import Table, is_blank
 
 ORIGINAL = ("original", "orig", "clean", "before", "source", "text", "sentence", "input")
@@ -40,8 +42,15 @@ def read_pairs(
     options = DataOptions(
         text_column=text_column, pair_column=adversarial_column or "adversarial", encoding=encoding
     )
-    table = read_file(path, options)
-    if not table.rows:
+    with ExitStack() as stack:
+        table = read_file(path, options, Split(None), stack)
+        return _pairs(path, table, text_column, adversarial_column)
+
+
+def _pairs(
+    path: Path, table: Table, text_column: str | None, adversarial_column: str | None
+) -> list[Pair]:
+    if not table.count:
         raise InputError(f"There are no rows in {path}. Give a file with at least one pair.")
     edited = _column(path, table, adversarial_column, EDITED, "--adversarial-column")
     original = _column(path, table, text_column, ORIGINAL, "--text-column")
@@ -52,7 +61,7 @@ def read_pairs(
     logged = outcome is not None or names[edited] == "perturbed_text"
 
     pairs = []
-    for at, row in enumerate(table.rows):
+    for at, row in enumerate(table.rows()):
         text, adversarial = (_text(path, at, row[column]) for column in (original, edited))
         if logged:
             text, adversarial = _unmarked(text), _unmarked(adversarial)

@@ -61,6 +61,7 @@ def bare_result(example: Example, status: Status, edit_tried: bool = False, **kn
         edit_tried=edit_tried,
         pair=example.pair,
         pair_first=example.pair_first,
+        columns=example.columns,
         **known,
     )
 

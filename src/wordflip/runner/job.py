@@ -1,17 +1,25 @@
 """All that defines a run, and the parts built from it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from wordflip.core.errors import InputError
 from wordflip.core.identity import object_digest
-from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, Transport, split_options
+from wordflip.core.options import (
+    AttackOptions,
+    DataOptions,
+    ModelOptions,
+    Transport,
+    split_names,
+    split_options,
+)
 from wordflip.core.plugins import file_digest, is_reference, reference_digest
 from wordflip.data.dataset import Dataset
 from wordflip.data.load import load_data
@@ -24,6 +32,7 @@ from wordflip.runner.parts import build_candidates, sources_in, with_defaults
 from wordflip.store.manifest import DataInfo, Manifest, ModelInfo
 from wordflip.store.memory import MEMORY
 from wordflip.victims.base import VictimInfo
+from wordflip.victims.spec import load_victim
 
 _LIBRARIES = ("wordflip", "numpy", "scipy", "sentencex", "torch", "transformers")
 
@@ -48,7 +57,10 @@ class Job:
             raise InputError("Give --target or --goal-label, not both.")
         if not 0 < attack.cutoff < 1:
             raise InputError("--cutoff must be above 0 and below 1.")
-        dataset = load_data(data, data_options, attack.seed)
+        classes = partial(_class_names, model, model_options, transport)
+        dataset = load_data(
+            data, data_options, attack.seed, goal_label=attack.goal_label, classes=classes
+        )
         return cls(dataset, model, data_options, model_options, attack, transport)
 
     def rules(self, keep_trials: bool) -> Rules:
@@ -110,6 +122,16 @@ class Job:
             if any(found):
                 digests[name] = ",".join(d or p for d, p in zip(found, parts, strict=True))
         return digests
+
+
+def _class_names(model: Any, options: ModelOptions, transport: Transport) -> Sequence[str] | None:
+    """As far as they can be known without a query."""
+    if options.labels:
+        return split_names(options.labels)
+    victim = load_victim(model, options, transport)
+    if victim is not model:
+        victim.close()
+    return victim.info.labels
 
 
 def _digest(part: object, option: str) -> str | None:

@@ -84,6 +84,7 @@ class Sitting:
             manifest.stopped = str(error)
             raise
         finally:
+            self._warn(*self._job.data.warnings)
             self._warn(*ignored_options(self._job.attack), *self._gateway.victim.warnings())
             self._warn(*(self._rules.judge.warnings if self._rules.judge else ()))
             now = self._job.part_digests().items() - manifest.files.items()

@@ -1,0 +1,50 @@
+"""Tables in Arrow's form, a few rows at a time: Parquet files and the `datasets` library's."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from wordflip.data.stored import File, damage_named
+from wordflip.data.table import Cells, Table, from_records
+
+BATCH = 256
+
+
+def read_parquet(file: File) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        with damage_named(file.name, "a Parquet file"), file.open() as raw:
+            # Without these a row group is read whole, and one group may be all of the file.
+            yield ParquetFile(raw, buffer_size=2**20, pre_buffer=False)
+
+    def batches() -> Iterator[Any]:
+        with opened() as parquet:
+            yield from parquet.iter_batches(BATCH, use_threads=False)
+
+    with opened() as parquet:
+        schema = parquet.schema_arrow
+        notes = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    return from_batches(schema.names, batches, notes.get("info", {}).get("features", {}))
+
+
+def from_batches(
+    columns: Sequence[str], batches: Callable[[], Iterable[Any]], features: Mapping[str, Any]
+) -> Table:
+    def records() -> Iterator[Cells]:
+        for batch in batches():
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+    return from_records(columns, records, _class_names(features))
+
+
+def _class_names(features: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    """From the `datasets` library's description of columns, in its JSON form."""
+    found = {}
+    for column, feature in features.items():
+        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(feature, Mapping) and isinstance(feature.get("names"), list):
+            found[column] = tuple(map(str, feature["names"]))
+    return found

@@ -1,0 +1,149 @@
+"""JSON: one value to a line, or a single document. Either extension may hold either form."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from wordflip.core.errors import InputError
+from wordflip.core.names import LABEL_NAMES, TEXT_NAMES, fold, is_conventional, words_of
+from wordflip.core.options import DataOptions
+from wordflip.data.splits import Split, names_a_split
+from wordflip.data.stored import LONGEST_LINE, File
+from wordflip.data.table import Table, from_columns, from_items
+
+LARGEST_JSON = 200_000_000
+"""A JSON array may be all on one line, and has to be parsed whole."""
+
+_NOT_JSON = (ValueError, RecursionError)
+
+
+def read_json(file: File, options: DataOptions, split: Split) -> Table:
+    longest = LONGEST_LINE if file.suffix in (".jsonl", ".ndjson") else LARGEST_JSON
+
+    def lines() -> Iterator[tuple[int, str]]:
+        numbered = enumerate(file.lines(options.encoding, longest), 1)
+        return ((number, line) for number, line in numbered if not line.isspace() and line)
+
+    def values() -> Iterator[Any]:
+        for number, line in lines():
+            try:
+                yield json.loads(line)
+            except _NOT_JSON as error:
+                raise _not_json(file.name, number, error) from None
+
+    top = [line for _, line in islice(lines(), 3)]
+    if not top or (len(top) > 1 and _parses(top[0])) or (len(top) > 2 and _are_objects(top[1:])):
+        split.refuse(file.name)
+        return from_items(file.name, values)
+    del top
+    try:
+        document = json.loads("".join(file.lines(options.encoding, longest)))
+    except _NOT_JSON as error:
+        raise _not_json(file.name, getattr(error, "lineno", 1), error) from None
+    return from_document(file.name, document, options, split)
+
+
+def is_json(start: str) -> bool:
+    """Whether a file of unknown format starts as JSON does, and as no line of prose would."""
+    return re.match(r'\[*\{"|\[\["|\[".*"[,\]]', "".join(start.split())) is not None
+
+
+def from_document(name: str, document: Any, options: DataOptions, split: Split) -> Table:
+    if isinstance(document, Mapping) and (parts := _splits(document, options)):
+        document = parts[split.among(parts, name)]
+        return from_document(name, document, options, split._replace(asked=None))
+    split.refuse(name)
+    if not isinstance(document, Mapping):
+        return from_items(name, lambda: document if isinstance(document, list) else [document])
+    return _from_object(name, document, options) or from_items(name, lambda: [document])
+
+
+def _splits(document: Mapping[str, Any], options: DataOptions) -> dict[str, Any]:
+    """The object's lists of rows, if that is what it holds: {"data": [...]} has one."""
+    if _is_one_row(document) or _has_columns(document, options) or _is_frame(document):
+        return {}
+    return {
+        key: value
+        for key, value in document.items()
+        if (isinstance(value, list | dict) and value and names_a_split(key))
+        or (isinstance(value, list) and value and _is_row(value[0]))
+    }
+
+
+def _is_row(value: Any) -> bool:
+    pair = isinstance(value, list) and len(value) == 2 and isinstance(value[0], str)
+    return pair or isinstance(value, Mapping)
+
+
+def _is_one_row(document: Mapping[str, Any]) -> bool:
+    """A file of one line, whose row may hold lists of objects, as Label Studio's do."""
+    data = document.get("data")
+    if isinstance(data, Mapping) and ("annotations" in document or "text" in data):
+        return True
+    return any(fold(key) == "text" and isinstance(value, str) for key, value in document.items())
+
+
+def _has_columns(document: Mapping[str, Any], options: DataOptions) -> bool:
+    """One list per column, or one object per column as pandas writes them, with a text."""
+    if not all(isinstance(cells, list | dict) for cells in document.values()):
+        return False
+    return len({len(cells) for cells in document.values()}) == 1 and any(
+        (key == options.text_column or TEXT_NAMES.intersection(words_of(key)[-1:]))
+        and any(isinstance(c, str) for c in (cells.values() if isinstance(cells, dict) else cells))
+        for key, cells in document.items()
+    )
+
+
+def _is_frame(document: Mapping[str, Any]) -> bool:
+    """As pandas writes one with orient="split"."""
+    columns, rows = document.get("columns"), document.get("data")
+    if not isinstance(columns, list) or not isinstance(rows, list):
+        return False
+    named = all(isinstance(column, str | int) for column in columns)
+    return named and all(isinstance(row, list) and len(row) == len(columns) for row in rows)
+
+
+def _from_object(name: str, document: Mapping[str, Any], options: DataOptions) -> Table | None:
+    values = list(document.values())
+    if not values or _is_one_row(document):
+        return None
+    if _is_frame(document):
+        rows, index = document["data"], document.get("index")
+        columns = {key: [row[at] for row in rows] for at, key in enumerate(document["columns"])}
+        fits = isinstance(index, list) and len(index) == len(rows)
+        return from_columns(columns, {"index": document["index"]} if fits else None)
+    if all(isinstance(value, list) for value in values):
+        if options.text_column is None and len(values) > 1 and all(map(is_conventional, document)):
+            return from_items(name, lambda: ((t, k) for k in document for t in document[k]))
+        if len({len(value) for value in values}) > 1:
+            raise InputError(
+                f"The lists in {name} differ in length, so they are not a table's columns. Save "
+                'one object for each row, as in {"text": "...", "label": "..."}.'
+            )
+        return from_columns(document)
+    if not all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
+        return None
+    keys = list(values[0])
+    known = any((TEXT_NAMES | LABEL_NAMES).intersection(words_of(key)) for key in keys)
+    if known and not all(key.isdecimal() for key in keys):  # rows under their ids
+        return from_columns({k: [v[k] for v in values] for k in keys}, {"index": list(document)})
+    return from_columns({c: [v[k] for k in keys] for c, v in document.items()}, {"index": keys})
+
+
+def _parses(line: str) -> bool:
+    try:
+        json.loads(line)
+    except _NOT_JSON:
+        return False
+    return True
+
+
+def _are_objects(lines: Sequence[str]) -> bool:
+    return all(line.lstrip().startswith("{") and _parses(line) for line in lines)
+
+
+def _not_json(name: str, line: int, error: Exception) -> InputError:
+    reason = getattr(error, "msg", "it is too large or too deep")
+    return InputError(f"Line {line} of {name} is not valid JSON ({reason}). Fix that line.")

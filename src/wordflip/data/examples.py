@@ -1,0 +1,134 @@
+"""From a table's rows to examples."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from wordflip.core.errors import InputError
+from wordflip.core.names import as_label, fold, loosely
+from wordflip.core.options import DataOptions
+from wordflip.core.text import Example
+from wordflip.data.carried import Carrier
+from wordflip.data.columns import Column, Columns
+from wordflip.data.dataset import MOST_LABELS, Label
+from wordflip.data.looks import is_scores
+from wordflip.data.roles import find_roles
+from wordflip.data.table import Cells, Table, is_blank
+
+_ROWS_NAMED = 10
+
+
+class Rows:
+    """A table whose columns have their roles. Only the rows that are chosen become examples."""
+
+    def __init__(self, name: str, table: Table, options: DataOptions, goal: str | None) -> None:
+        if not table.count:
+            raise InputError(f"There are no rows in {name}. Give data with at least one text.")
+        self._name, self._table, self._goal = name, table, goal
+        columns = Columns(name, table)
+        self._roles = roles = find_roles(columns, options, goal)
+        self._carrier = Carrier(columns, roles.taken, options.keep_columns)
+        self._joint = options.join_with.replace("\\n", "\n").replace("\\t", "\t")
+        self._spellings: dict[str, Label] = {}
+        self._short_label = lru_cache(1024)(self._spelt)
+        taken = {column.at for column in roles.taken}
+        self._overflow = [at for at in columns.overflow if at not in taken]
+        self._spilt: list[int] = []
+        self._spills = 0
+
+    @property
+    def class_names(self) -> tuple[str, ...] | None:
+        label = self._roles.label
+        names = None if label is None else self._table.class_names.get(label.name)
+        # Numbers that name other numbers only invite an off-by-one.
+        return None if not names or all(isinstance(as_label(n), int) for n in names) else names
+
+    def __iter__(self) -> Iterator[tuple[Label | None, Cells]]:
+        column, count = self._roles.label, 0
+        self._spilt, self._spills = [], 0
+        for row in self._table.rows():
+            if self._overflow and not all(is_blank(row[at]) for at in self._overflow):
+                self._spills += 1
+                if self._spills <= _ROWS_NAMED:
+                    self._spilt.append(count)
+            count += 1
+            yield None if column is None else self._label(column.cell(row)), row
+        if count != self._table.count:
+            raise InputError(f"{self._name} changed while it was being read. Run this again.")
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Complete once every row has been read."""
+        if not self._spills or self._spills > max(1, self._table.count / 2):
+            return self._table.warnings
+        more = self._spills - len(self._spilt)
+        rows = ", ".join(map(str, self._spilt)) + (f" and {more:,} more" if more else "")
+        return (
+            *self._table.warnings,
+            f"Cells spill past the last named column of {self._name} in "
+            f"row{'s' * (self._spills > 1)} {rows} (counting data rows from 0), so a text there "
+            "may be cut short. Put quotes round any text that holds the separator.",
+        )
+
+    def example(self, at: int, label: Label | None, row: Cells) -> Example:
+        text, pair, _ = self._roles
+        parts = [self._text(column, row, at) for column in text]
+        return Example(
+            at,
+            parts[0] if len(parts) == 1 else self._joint.join(filter(str.strip, parts)),
+            label,
+            None if pair is None else self._text(pair, row, at),
+            pair is not None and self._comes_first(pair, text[0]),
+            self._carrier.of(row),
+        )
+
+    @staticmethod
+    def _comes_first(pair: Column, text: Column) -> bool:
+        if pair.at != text.at:
+            return pair.at < text.at
+        order = [column.own_name for column in text.among.nested if column.at == text.at]
+        both = pair.own_name in order and text.own_name in order
+        return (
+            order.index(pair.own_name) < order.index(text.own_name)
+            if both
+            else pair.path < text.path
+        )
+
+    def _text(self, column: Column, row: Cells, at: int) -> str:
+        cell = column.cell(row)
+        if isinstance(cell, list | tuple | Mapping | bytes):
+            raise InputError(
+                f"The text of row {at} of {self._name} is {cell!r:.60}, not a string. Check "
+                "--text-column, which takes a path such as data.text; a sentence pair goes in two "
+                "columns, with --pair-column."
+            )
+        return "" if cell is None else str(cell)
+
+    def _label(self, cell: Any) -> Label:
+        if type(cell) is int:
+            return cell
+        if type(cell) is str and len(cell) < 100:
+            return self._short_label(cell)
+        cell = cell.tolist() if hasattr(cell, "tolist") else cell
+        return self._spelt(self._applying(cell) if is_scores(cell) else cell)
+
+    def _applying(self, scores: Mapping[str, float | None]) -> Any:
+        """The classes that score a half or more, or under a goal, whether that one does."""
+        for name, score in scores.items():
+            if (
+                self._goal is not None
+                and score is not None
+                and loosely(name) == loosely(self._goal)
+            ):
+                return int(score >= 0.5)
+        names = [name for name, score in scores.items() if score is not None and score >= 0.5]
+        return names[0] if len(names) == 1 else names
+
+    def _spelt(self, cell: Any) -> Label:
+        """`Positive` and `positive` become whichever came first."""
+        value = as_label(cell)
+        if isinstance(value, int):
+            return value
+        if len(self._spellings) >= MOST_LABELS or len(value) > 1000:
+            return self._spellings.get(fold(value), value)
+        return self._spellings.setdefault(fold(value), value)

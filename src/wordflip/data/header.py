@@ -1,0 +1,110 @@
+"""Finds the header among the rows of a sheet or a delimited file, and makes them a table."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from wordflip.core.errors import InputError
+from wordflip.core.names import (
+    LABEL_NAMES,
+    OTHER_TEXT_NAMES,
+    TEXT_NAMES,
+    as_number,
+    fold,
+    is_conventional,
+    words_of,
+)
+from wordflip.core.options import DataOptions
+from wordflip.data.table import HEAD, Cells, Table, clipped, is_blank, width
+
+_MOST_TITLE_ROWS = 30
+
+
+class Header(NamedTuple):
+    at: int | None
+    """Its row, or None if the table has no header."""
+    known: int = 0
+    """How many of its cells are names that we were looking for."""
+
+
+def joined_names(value: str) -> list[str]:
+    """The columns of `title+body` or `title,body`."""
+    return [name.strip() for name in re.split("[+,]", value)]
+
+
+def find_header(rows: Sequence[Cells], options: DataOptions) -> Header:
+    """The row with the most known names; failing that the first full row, if it reads as names.
+
+    Rows above the header are dropped, so a row that could be data is never taken for it.
+    """
+    asked = [options.text_column, options.label_column, options.pair_column]
+    asked += joined_names(options.text_column or "")
+    flagged = {fold(name) for name in asked if name and not name.isdecimal()} - {"none"}
+    wanted = flagged | TEXT_NAMES | OTHER_TEXT_NAMES | LABEL_NAMES
+    head = [["" if is_blank(cell) else fold(cell)[:200] for cell in row] for row in rows[:HEAD]]
+    filled = [sum(map(bool, row)) for row in head]
+    usual = sorted(filled)[len(filled) // 2] if filled else 0
+    first = next((at for at, count in enumerate(filled) if count >= min(usual, 2)), 0)
+    words = sorted(len(" ".join(row).split()) for row in head[first + 1 :]) or [0]
+    prose = words[len(words) // 2] > 2
+
+    def could_be(at: int) -> bool:
+        if usual == 1 and at > 0:  # in a single column, "review" may be one of the texts
+            return at < 4 and (prose or not {"text", *flagged}.isdisjoint(head[at]))
+        above_is_data = any(_recurs(row, head) for row in head[first:at])
+        return not above_is_data and ((at == 0 and "text" in head[0]) or _reads_as_names(at, head))
+
+    best = Header(None)
+    for at, row in enumerate(head[:_MOST_TITLE_ROWS]):
+        known = sum(cell in wanted for cell in row)
+        if known > best.known and (known > 1 or could_be(at)):
+            best = Header(at, known)
+    if not head or (best.at is not None and best.at >= first) or not _reads_as_names(first, head):
+        return best
+    if usual == filled[first] == 1:
+        name = " ".join(head[first]).strip()
+        if not (prose and " " not in name) and TEXT_NAMES.isdisjoint(words_of(name)[-1:]):
+            return best
+    return Header(first)
+
+
+def _reads_as_names(at: int, head: Sequence[Sequence[str]]) -> bool:
+    for column, cell in enumerate(head[at]):
+        sentence = len(cell.split()) > 8 or (" " in cell and cell.endswith((".", "!")))
+        below = (row[column] for row in head[at + 1 : at + 2] if column < len(row))
+        label = is_conventional(cell) and all(map(is_conventional, below))
+        if sentence or label or as_number(cell) is not None:
+            return False
+    return not _recurs(head[at], head)
+
+
+def _recurs(row: Sequence[str], head: Sequence[Sequence[str]]) -> bool:
+    """Whether another row has one of its cells in the same column, as happens with labels."""
+    others = (other for other in head if other != row)
+    return any(a and a == b for other in others for a, b in zip(row, other, strict=False))
+
+
+def from_grid(name: str, grid: Callable[[], Iterable[Cells]], options: DataOptions) -> Table:
+    """`grid` gives the non-blank rows. Unnamed columns count from 1."""
+    head = [clipped(row) for row in islice(grid(), HEAD)]
+    at = find_header(head, options).at
+    if at is None:
+        names, start = [""] * max(map(width, head), default=0), 0
+    else:
+        names, start = ["" if is_blank(c) else str(c).strip() for c in head[at]], at + 1
+    count = len(names)
+
+    def rows() -> Iterator[Cells]:
+        for index, row in enumerate(islice(grid(), start, None)):
+            if len(row) > count and width(row) > count:
+                raise InputError(
+                    f"Row {index} of {name} (counting data rows from 0) has {width(row)} cells, "
+                    f"but the table has {count} columns. Put quotes round any text that holds the "
+                    f"separator. The row begins: {str(row[0])[:60]!r}"
+                )
+            yield row if len(row) == count else [*row, *[None] * count][:count]
+
+    columns = [column or str(position) for position, column in enumerate(names, 1)]
+    unnamed = frozenset(position for position, column in enumerate(names) if not column)
+    return Table(columns, rows, sum(1 for _ in rows()), unnamed=unnamed)

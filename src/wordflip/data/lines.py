@@ -1,0 +1,113 @@
+"""Files of one text a line, with or without a label at one end of it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from wordflip.core.names import FASTTEXT_PREFIX, LABEL_NAMES, TEXT_NAMES, fold
+from wordflip.core.options import DataOptions
+from wordflip.data.looks import are_labels
+from wordflip.data.stored import File
+from wordflip.data.table import Cells, Table
+
+_MOST_LABELS = 2000
+_NUMBER = r"[+-]?\d{1,9}(?:\.0)?"
+_USUAL = r"(?i:pos(?:itive)?|neg(?:ative)?|neu(?:tral)?|ham|spam)"
+_MARK = r"\s*\|\|\|\s*|[,;|](?!\d{3}\b)\s*|:\s+"
+
+LABEL_THEN_SPACE = re.compile(rf"\s*(?P<label>{_NUMBER}|{_USUAL})(?:\s+|$)(?P<text>.*)", re.S)
+_FORMS = (
+    re.compile(rf"\s*(?P<label>{_NUMBER}|{_USUAL})(?:{_MARK})(?P<text>.*)", re.S),
+    LABEL_THEN_SPACE,
+    re.compile(r"(?P<label>[^\s,;|]{1,40})(?:\t|[,;|](?=\S)| \|\|\| )(?P<text>.*)", re.S),
+    re.compile(r"(?P<text>.*)(?:\t|[,;|]|(?<=\S)@| \|\|\| )(?P<label>[\w+-]{1,40})\s*", re.S),
+)
+
+_TAG = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S+?)(?:\s*,(?=\s)|(?!\S))\s*")
+
+
+def _texts(file: File, options: DataOptions) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in file.lines(options.encoding) if line.strip())
+
+
+def read_plain(file: File, options: DataOptions) -> Table:
+    return _table(["text"], lambda: ([text] for text in _texts(file, options)))
+
+
+def is_fasttext(head: Sequence[str]) -> bool:
+    lines = [line for line in head if line.strip()]
+    return 2 * sum(_TAG.search(line) is not None for line in lines) > len(lines)
+
+
+def read_fasttext(file: File, options: DataOptions) -> Table:
+    """A line may have several labels, and they may stand anywhere in it."""
+
+    def row(line: str) -> Cells:
+        tags = list(_TAG.finditer(line))
+        labels, text = [tag[1] for tag in tags], _TAG.sub("", line)
+        if tags and tags[-1].end() == len(line):
+            text = text.rstrip()
+        if tags and not line[: tags[0].start()].strip():
+            text = text.lstrip()
+        return [text, labels[0] if len(labels) == 1 else labels or None]
+
+    return _table(["text", "label"], lambda: map(row, _texts(file, options)))
+
+
+def read_labelled(
+    file: File, options: DataOptions, forms: Sequence[re.Pattern[str]] = _FORMS
+) -> Table | None:
+    """If every line has a label at the same end, as in TextFooler's `1 a warm film`."""
+    start = _header_lines(file, options)
+
+    def matches(form: re.Pattern[str]) -> Iterator[re.Match[str] | None]:
+        return map(form.fullmatch, islice(_texts(file, options), start, None))
+
+    def count(form: re.Pattern[str]) -> int:
+        labels: Counter[str] = Counter()
+        texts = False
+        for match in matches(form):
+            if match is None or len(labels) > _MOST_LABELS:
+                return 0
+            labels[match["label"]] += 1
+            texts = texts or bool(match["text"].strip())
+        return labels.total() if texts and are_labels(labels) else 0
+
+    for form in forms:
+        if rows := count(form):
+            break
+    else:
+        return None
+    return Table(
+        ["text", "label"], lambda: ([m["text"], m["label"]] for m in matches(form) if m), rows
+    )
+
+
+def read_unlabelled(file: File, options: DataOptions) -> Table:
+    """As plain lines, with a warning if only a few stray ones kept labels from being found."""
+    table = read_plain(file, options)
+    labels: Counter[str] = Counter()
+    stray = None
+    for at, text in enumerate(islice(_texts(file, options), 100_000)):
+        if match := LABEL_THEN_SPACE.fullmatch(text):
+            labels[match["label"]] += 1
+        elif stray is None:
+            stray = f"row {at}, {text[:40]!r}"
+    if stray is None or labels.total() < 0.8 * min(table.count, 100_000) or not are_labels(labels):
+        return table
+    warning = (
+        f"Most lines of {file.name} start with what may be a label, but not all ({stray}), so "
+        "each whole line was taken as a text. If they are labels, give every line one."
+    )
+    return replace(table, warnings=(warning,))
+
+
+def _header_lines(file: File, options: DataOptions) -> int:
+    words = set(fold(next(_texts(file, options), "")[:100]).split())
+    return int(len(words) == 2 and bool(words & LABEL_NAMES and words & TEXT_NAMES))
+
+
+def _table(columns: Sequence[str], rows: Callable[[], Iterator[Cells]]) -> Table:
+    return Table(columns, rows, sum(1 for _ in rows()))

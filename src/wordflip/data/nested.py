@@ -1,0 +1,54 @@
+"""Fields inside a cell, named by a path such as `annotations[0].result[0].value.choices`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+from wordflip.core.names import fold
+
+Path: TypeAlias = tuple[str, ...]
+
+_DEEPEST = 8
+_STEP = re.compile(r"[^.\[\]*$]+")
+
+
+def steps_of(name: str) -> Path:
+    """`a[0].b` and `a.0.b` are the same. `a[].b` and `a.b` take every item of a list."""
+    return tuple(step.strip() for step in _STEP.findall(name))
+
+
+def dig(cell: Any, path: Path) -> Any:
+    """What the path leads to. Where it passes through lists, answers that agree count as one."""
+    if not path:
+        return cell
+    found: list[Any] = []
+    for value in _reach(cell, path):
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
+            value = value[0]
+        if value is not None and value not in found:
+            found.append(value)
+    return found[0] if len(found) == 1 else found or None
+
+
+def _reach(value: Any, path: Path) -> Iterator[Any]:
+    if not path:
+        yield value
+    elif isinstance(value, Mapping):
+        keys = [path[0]] if path[0] in value else [k for k in value if fold(k) == fold(path[0])]
+        for key in keys:
+            yield from _reach(value[key], path[1:])
+    elif isinstance(value, list | tuple):
+        if not re.fullmatch(r"-?\d{1,9}", path[0]):
+            for item in value:
+                yield from _reach(item, path) if isinstance(item, Mapping) else ()
+        elif -len(value) <= int(path[0]) < len(value):
+            yield from _reach(value[int(path[0])], path[1:])
+
+
+def paths_in(cell: Any, above: Path = ()) -> Iterator[Path]:
+    """To every field inside it, outer ones first."""
+    for item in cell[:5] if isinstance(cell, list | tuple) else [cell]:
+        if isinstance(item, Mapping) and len(above) < _DEEPEST:
+            for key, value in item.items():
+                yield (*above, str(key))
+                yield from paths_in(value, (*above, str(key)))

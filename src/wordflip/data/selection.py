@@ -1,0 +1,174 @@
+"""Which rows a run takes: by their labels, then the first ones or a seeded sample."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from wordflip.core.errors import InputError
+from wordflip.core.names import FASTTEXT_PREFIX, as_label, fold, loosely
+from wordflip.core.options import DataOptions, split_names
+from wordflip.core.text import Example
+from wordflip.data.dataset import MOST_LABELS, Dataset, Label, drawn
+from wordflip.data.labels import class_index, listed_in, mapped_labels, match_labels
+
+Row = TypeVar("Row")
+
+_YES = ("1", "true", "yes")
+
+
+@dataclass(frozen=True)
+class Selection:
+    options: DataOptions
+    seed: int
+    goal_label: str | None
+    classes: Callable[[], Sequence[str] | None]
+    """The model's. Asked for only if the data alone cannot say what --only-class means."""
+
+    def take(
+        self,
+        data: Dataset,
+        rows: Iterable[tuple[Label | None, Row]],
+        count: int,
+        example: Callable[[int, Label | None, Row], Example],
+    ) -> Dataset:
+        """`data` with the chosen rows. `rows` is read up to twice, and only those are kept."""
+        options, rng = self.options, random.Random(self.seed)
+        groups: Mapping[Any, Label] | None = None
+        sizes: Counter[Label] = Counter({"": count})
+        if options.skip_label or options.only_class is not None or options.balanced:
+            counts = self._census(data, rows)
+            data, kept = self._kept(data, counts)
+            groups = self._groups(data, kept) if options.balanced else dict.fromkeys(kept, "")
+            sizes = Counter()
+            for label, group in groups.items():
+                sizes[group] += counts[label]
+        data, shares = self._shares(data, sizes)
+        wanted = {g: iter(drawn(sizes[g], *shares[g], rng)) for g in sorted(sizes, key=str)}
+        upcoming = {group: next(positions, None) for group, positions in wanted.items()}
+
+        seen = dict.fromkeys(sizes, 0)
+        labels: set[Label | None] = set()
+        examples = []
+        for at, (label, row) in enumerate(rows):
+            if groups is None and len(labels) < MOST_LABELS and len(str(label)) < 1000:
+                labels.add(label)
+            if (group := "" if groups is None else groups.get(label)) is not None:
+                if seen[group] == upcoming[group]:
+                    examples.append(example(at, label, row))
+                    upcoming[group] = next(wanted[group], None)
+                seen[group] += 1
+        return replace(
+            data,
+            examples=examples,
+            source_rows=data.source_rows or count,
+            source_labels=data.source_labels or frozenset(x for x in labels if x is not None),
+        )
+
+    def _census(self, data: Dataset, rows: Iterable[tuple[Label | None, Any]]) -> Counter[Label]:
+        counts: Counter[Label] = Counter()
+        for label, _ in rows:
+            if label is None or len(counts) > MOST_LABELS:
+                raise InputError(
+                    f"--only-class, --balanced and --skip-label need labels, and {data.name} has "
+                    f"{'none' if label is None else 'too many to be classes'}. Name their column "
+                    "with --label-column."
+                )
+            counts[label] += 1
+        return counts
+
+    def _kept(self, data: Dataset, counts: Counter[Label]) -> tuple[Dataset, list[Label]]:
+        labels, warnings = list(counts), list(data.warnings)
+        for value in self.options.skip_label:
+            for name in [value] if _called(value, labels, data) else split_names(value):
+                skipped = _called(name, labels, data)
+                if not skipped and data.source_rows is None:  # else they were left out before
+                    warnings.append(
+                        f"--skip-label '{name}' left out no row: the labels of {data.name} are "
+                        f"{_list(counts)}."
+                    )
+                labels = [label for label in labels if label not in skipped]
+        if not labels:
+            raise InputError(f"--skip-label leaves no rows of {data.name}.")
+        known = (data.source_labels - (counts.keys() - labels)) | set(labels)
+        data = replace(data, source_labels=known, warnings=tuple(warnings))
+        if (name := self.options.only_class) is None or name == data.only_class:
+            return data, labels
+        if not (chosen := self._of_class(name, labels, data)):
+            raise InputError(
+                f"No row of {data.name} has the class '{name}'. Give --only-class one of its "
+                f"labels: {_list(labels)}. Or name the model's classes, in order, with --labels."
+            )
+        return replace(data, only_class=name), chosen
+
+    def _of_class(self, name: str, labels: Sequence[Label], data: Dataset) -> list[Label]:
+        label_map = self.options.label_map
+        meant = {label: label for label in labels} | mapped_labels(labels, data, label_map)
+        if self.goal_label is not None and _same(name, self.goal_label):
+            return [label for label in labels if self._applies(meant[label])]
+        if found := _called(name, labels, data) or [x for x in labels if _same(name, meant[x])]:
+            return found
+        classes = self.classes() or [str(n) for n in range(max(2, len(set(meant.values()))))]
+        try:
+            index = class_index(name, classes, "--only-class")
+        except InputError:
+            return []
+        indices = match_labels(set(labels), data, classes, label_map)
+        return [label for label in labels if indices[label] == index]
+
+    def _applies(self, label: Label) -> bool:
+        items = listed_in(label)
+        return fold(label) in _YES or any(_same(str(self.goal_label), item) for item in items)
+
+    def _groups(self, data: Dataset, labels: Sequence[Label]) -> dict[Label, Label]:
+        """Labels that mean one class share its part of a balanced sample."""
+        meant = {label: label for label in labels}
+        meant |= mapped_labels(labels, data, self.options.label_map)
+        if self.goal_label is not None and any(map(self._applies, meant.values())):
+            goal = self.goal_label
+            return {k: goal if self._applies(v) else f"not {goal}" for k, v in meant.items()}
+        first: dict[str, Label] = {}
+        return {label: first.setdefault(_key(value), value) for label, value in meant.items()}
+
+    def _shares(
+        self, data: Dataset, sizes: Mapping[Label, int]
+    ) -> tuple[Dataset, dict[Label, tuple[int | None, int | None]]]:
+        """For each group, the --first and the --sample that apply to it."""
+        first, sample = self.options.first, self.options.sample
+        wanted = first or sample
+        if not self.options.balanced or (first and sample) or (data.balanced and not wanted):
+            return data, dict.fromkeys(sizes, (first, sample))
+        left = wanted or min(sizes.values()) * len(sizes)
+        shares: dict[Label, int] = {}
+        for group in sorted(sizes, key=lambda group: (sizes[group], str(group))):
+            shares[group] = min(sizes[group], left // (len(sizes) - len(shares)))
+            left -= shares[group]
+        most = max(shares.values())
+        if not data.balanced and (short := [g for g in shares if shares[g] < most - 1]):
+            counts = ", ".join(f"'{group}' has {sizes[group]:,}" for group in short[:10])
+            note = f"The sample is not even: other classes give up to {most:,} rows, but {counts}."
+            data = replace(data, warnings=(*data.warnings, note))
+        each = {group: (n, None) if first else (None, n) for group, n in shares.items()}
+        return replace(data, balanced=True), dict(each)
+
+
+def _key(label: Label) -> str:
+    """`A+` and `A-` differ, though `neg` and `Negative` do not."""
+    text = fold(as_label(label)).removeprefix(FASTTEXT_PREFIX)
+    return loosely(text) if text.isalpha() else text
+
+
+def _same(name: str, label: Label) -> bool:
+    return _key(name) == _key(label)
+
+
+def _called(name: str, labels: Sequence[Label], data: Dataset) -> list[Label]:
+    """The labels spelt so, or that the source names so."""
+    names: dict[Label, str] = dict(enumerate(data.class_names or ()))
+    return [x for x in labels if _same(name, x) or (x in names and _same(name, names[x]))]
+
+
+def _list(labels: Iterable[Label]) -> str:
+    names = sorted(str(label)[:60] for label in labels)
+    return ", ".join(f"'{name}'" for name in names[:20]) + (" and more" if names[20:] else "")

@@ -1,0 +1,114 @@
+"""A file's bytes and lines, from disk or an archive, compressed or not, as often as asked for."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import IO, Any
+
+from wordflip.core.errors import InputError, describe
+
+LONGEST_LINE = 10_000_000
+
+_CONTROL = re.compile("[\x80-\x9f]")
+_NOT_UTF8 = re.compile("[\0\x1b\ufffd]")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    """For messages."""
+    suffix: str
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+
+    def decompressed(self) -> "File":
+        @contextmanager
+        def opened() -> Iterator[IO[bytes]]:
+            with (
+                damage_named(self.name, f"a {self.suffix} file"),
+                self.open() as packed,
+                DECOMPRESSORS[self.suffix](packed) as plain,
+            ):
+                yield plain
+
+        inner = PurePath(self.name.lower().removesuffix(self.suffix)).suffix
+        return File(self.name, "" if inner == self.suffix else inner, opened)
+
+    def lines(self, encoding: str, longest: int = LONGEST_LINE) -> Iterator[str]:
+        """With their ends, and without any byte-order mark."""
+        try:
+            utf8 = codecs.lookup(encoding).name.startswith("utf-8")
+            lines = self._decoded(encoding, longest)
+            yield from lines if utf8 else _unless_garbled(lines, encoding)
+        except LookupError:
+            raise InputError(
+                f"There is no --encoding '{encoding}'. Try cp1252 or utf-16."
+            ) from None
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not {encoding} text. Name its encoding with --encoding: usually "
+                "utf-8, or cp1252 or utf-16 for a file from Windows."
+            ) from None
+
+    def _decoded(self, encoding: str, longest: int) -> Iterator[str]:
+        with self.open() as raw, io.TextIOWrapper(raw, encoding, newline="") as text:
+            number = 0
+            while line := text.readline(longest + 1):
+                number += 1
+                if len(line) > longest:
+                    raise InputError(
+                        f"Line {number} of {self.name} is over the limit of {longest:,} "
+                        "characters. Split it into shorter texts, one to a line."
+                    )
+                if number == 1 and line.count("\0") * 3 > len(line):
+                    raise UnicodeError
+                yield line.removeprefix("\ufeff")
+
+
+def _unless_garbled(lines: Iterator[str], encoding: str) -> Iterator[str]:
+    """Some wrong encodings decode without an error. That it was UTF-8 shows only at the end."""
+    could_be_utf8, differs = True, False
+    for line in lines:
+        if _CONTROL.search(line):
+            raise UnicodeError
+        if could_be_utf8:
+            raw = line.encode(encoding, "replace").removeprefix(codecs.BOM_UTF16)
+            as_utf8 = raw.decode("utf-8", "replace")
+            could_be_utf8, differs = not _NOT_UTF8.search(as_utf8), differs or as_utf8 != line
+        yield line
+    if could_be_utf8 and differs:
+        raise UnicodeError
+
+
+@contextmanager
+def damage_named(name: str, kind: str) -> Iterator[None]:
+    """The libraries raise errors of many types for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError, PermissionError, UnicodeError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{name} is not {kind}, or is damaged ({describe(error)}). Save it again."
+        ) from None
+
+
+def _zstandard(packed: IO[bytes]) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(packed, "zstd")
+
+
+DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _zstandard,
+    ".zstd": _zstandard,
+}
