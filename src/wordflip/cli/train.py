@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,6 +51,8 @@ def train(
                 console.print(f"Step {done} of {total}")
 
         trained = fine_tune(data, model, out, on_step=show, **options)
+    for warning in trained.warnings:
+        print(f"Warning: {inert(warning)}", file=sys.stderr)
     accuracy, guess = trained.accuracy, trained.majority_share
     if accuracy is not None and guess is not None and accuracy <= guess:
         console.print(
@@ -67,4 +70,6 @@ def train(
             f"Held-out accuracy: {accuracy:.1%} on {trained.held_out_rows:,} rows "
             f"(the commonest label has {guess:.1%})."
         )
+    if trained.left_out_rows:
+        print(f"Added rows left out as copies of held-out rows: {trained.left_out_rows:,}.")
     print(f"Attack it with: wordflip attack DATA --model {inert(shlex.quote(str(out)))}")

@@ -12,6 +12,7 @@ from wordflip.core.text import ModelInput
 from wordflip.data.dataset import Dataset
 from wordflip.data.labels import resolve_labels
 from wordflip.data.load import load_data
+from wordflip.training.holdout import hold_out
 from wordflip.training.options import TrainOptions
 
 MOST_HELD_OUT = 2000
@@ -51,24 +52,34 @@ class Corpus:
         return fitted if len(classes) == len(self.classes) else None
 
     def split(self, share: float, seed: int) -> tuple[list[LabelledText], list[LabelledText]]:
-        """Rows to train on and rows held out. No text is on both sides.
+        """Rows to train on and rows held out. No text, or edited copy, is on both sides.
 
         Only the first source is held out from: later ones are additions, such as flips. Each
         class gives the same share, so that none goes missing from a small training set.
         """
         first, *others = self.rows()
-        rng, held = random.Random(seed), set()
+        added = [row for rows in others for row in rows]
+        rng = random.Random(seed)
+        held: set[ModelInput] = set()
+        barred: set[ModelInput] = set()
         share = min(share, MOST_HELD_OUT / max(1, len(first)))
         for label in range(len(self.classes)):
-            texts = list(dict.fromkeys(row.text for row in first if row.label == label))
-            held.update(rng.sample(texts, int(share * len(texts) + 0.49)))
-        training = [row for rows in (first, *others) for row in rows if row.text not in held]
+            texts, copies = hold_out(_texts(first, label), _texts(added, label), share, rng)
+            held |= texts
+            barred |= copies
+        training = [row for row in first if row.text not in held]
+        training += [row for row in added if row.text not in held and row.text not in barred]
         return training, [row for row in first if row.text in held]
+
+
+def _texts(rows: Sequence[LabelledText], label: int) -> list[ModelInput]:
+    return list(dict.fromkeys(row.text for row in rows if row.label == label))
 
 
 def load_corpus(sources: Sequence[Any], data: DataOptions, options: TrainOptions) -> Corpus:
     if not len(sources):
         raise InputError("There is no data to train on. Name a file.")
+    data = replace(data, keep_columns="none")
     loaded = [_load(source, data, options.seed, at > 0) for at, source in enumerate(sources)]
     for one in loaded:
         if not one.examples or one.examples[0].label is None:
@@ -93,16 +104,15 @@ def load_corpus(sources: Sequence[Any], data: DataOptions, options: TrainOptions
 
 def _load(source: Any, options: DataOptions, seed: int, added: bool) -> Dataset:
     is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
-    if options.split is None and not is_file:
-        options = replace(options, split="train")  # attacks default to the test split
     try:
-        return load_data(source, options, seed)
+        return load_data(source, options, seed, usual_split="train")
     except InputError:
         if not (added and is_file):
             raise
     # The flags describe the user's own file. What `wordflip export` wrote has its own columns.
-    plain = replace(options, text_column=None, label_column=None, split=None, encoding="utf-8")
-    return load_data(source, plain, seed)
+    plain = replace(options, text_column=None, label_column=None)
+    plain = replace(plain, split=None, data_format=None, encoding="utf-8")
+    return load_data(source, plain, seed, usual_split="train")
 
 
 def _classes(sources: Sequence[Dataset], label_map: str | None) -> Sequence[str]:

@@ -32,6 +32,10 @@ class Trained:
     batch_size: int
     max_length: int
     seed: int
+    left_out_rows: int = 0
+    """Added rows that are held-out rows again, or edited copies of them."""
+    warnings: tuple[str, ...] = ()
+    """About the data."""
 
 
 def check_replaceable(out: Path) -> None:

@@ -107,6 +107,8 @@ def train(
             batch_size=options.batch_size,
             max_length=length,
             seed=options.seed,
+            left_out_rows=sum(map(len, corpus.rows())) - len(training) - len(held_out),
+            warnings=tuple(warning for data in corpus.sources for warning in data.warnings),
         )
         publish(draft, out, trained)
     return trained
