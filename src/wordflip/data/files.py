@@ -51,7 +51,7 @@ def read_file(path: Path, options: DataOptions, split: Split, stack: ExitStack) 
         stored = Path(stack.enter_context(TemporaryDirectory(prefix="wordflip-")), "data")
         with path.open("rb") as pipe, stored.open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
-    file = File(str(path), path.suffix.lower(), partial(stored.open, "rb"))
+    file = File.on_disk(path, stored)
     if file.suffix == ".zip":
         return _archive(file, options, split, stack)
     return _read(file, options, split)

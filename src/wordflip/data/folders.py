@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePath
 from typing import TypeAlias
 
@@ -39,8 +38,7 @@ def files_under(folder: Path) -> Tree:
         parts = here.relative_to(folder).parts
         for path in (here / name for name in names if not is_clutter(name)):
             if path.is_file():
-                file = File(str(path), path.suffix.lower(), partial(open, str(path), "rb"))
-                tree[(*parts, path.name)] = file
+                tree[(*parts, path.name)] = File.on_disk(path)
     return tree
 
 

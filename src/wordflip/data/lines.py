@@ -15,14 +15,18 @@ from wordflip.data.table import Cells, Table
 _MOST_LABELS = 2000
 _NUMBER = r"[+-]?\d{1,9}(?:\.0)?"
 _USUAL = r"(?i:pos(?:itive)?|neg(?:ative)?|neu(?:tral)?|ham|spam)"
-_MARK = r"\s*\|\|\|\s*|[,;|](?!\d{3}\b)\s*|:\s+"
+_SEPARATOR = r"[,;|](?!(?<=\d,)\d{3}\b)"
+"""Not the comma of 1,000."""
+_MARK = rf"\s*\|\|\|\s*|{_SEPARATOR}\s*|:\s+"
 
 LABEL_THEN_SPACE = re.compile(rf"\s*(?P<label>{_NUMBER}|{_USUAL})(?:\s+|$)(?P<text>.*)", re.S)
 _FORMS = (
     re.compile(rf"\s*(?P<label>{_NUMBER}|{_USUAL})(?:{_MARK})(?P<text>.*)", re.S),
     LABEL_THEN_SPACE,
-    re.compile(r"(?P<label>[^\s,;|]{1,40})(?:\t|[,;|](?=\S)| \|\|\| )(?P<text>.*)", re.S),
-    re.compile(r"(?P<text>.*)(?:\t|[,;|]|(?<=\S)@| \|\|\| )(?P<label>[\w+-]{1,40})\s*", re.S),
+    re.compile(rf"(?P<label>[^\s,;|]{{1,40}})(?:\t|{_SEPARATOR}(?=\S)| \|\|\| )(?P<text>.*)", re.S),
+    re.compile(
+        rf"(?P<text>.*)(?:\t|{_SEPARATOR}|(?<=\S)@| \|\|\| )(?P<label>[\w+-]{{1,40}})\s*", re.S
+    ),
 )
 
 _TAG = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S+?)(?:\s*,(?=\s)|(?!\S))\s*")

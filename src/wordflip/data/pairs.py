@@ -15,8 +15,10 @@ from wordflip.data.splits import Split
 from wordflip.data.table import Table, is_blank
 
 ORIGINAL = ("original", "orig", "clean", "before", "source", "text", "sentence", "input")
-EDITED = ("adversarial", "adv", "perturbed", "edited", "modified", "attacked", "changed", "after")
-EDITED += ("augmented", "revised", "rewritten", "paraphrase", "counterfactual")
+EDITED = (
+    *("adversarial", "adv", "perturbed", "edited", "modified", "attacked", "changed", "after"),
+    *("augmented", "revised", "rewritten", "paraphrase", "counterfactual"),
+)
 """Best first. Each may have one of `_SUFFIXES` before or after it."""
 _SUFFIXES = ("", "text", "sentence", "input", "example", "sample", "review")
 

@@ -42,8 +42,8 @@ class Selection:
             data, kept = self._kept(data, counts)
             groups = self._groups(data, kept) if options.balanced else dict.fromkeys(kept, "")
             sizes = Counter()
-            for label, group in groups.items():
-                sizes[group] += counts[label]
+            for member, whole in groups.items():
+                sizes[whole] += counts[member]
         data, shares = self._shares(data, sizes)
         wanted = {g: iter(drawn(sizes[g], *shares[g], rng)) for g in sorted(sizes, key=str)}
         upcoming = {group: next(positions, None) for group, positions in wanted.items()}
@@ -93,14 +93,14 @@ class Selection:
             raise InputError(f"--skip-label leaves no rows of {data.name}.")
         known = (data.source_labels - (counts.keys() - labels)) | set(labels)
         data = replace(data, source_labels=known, warnings=tuple(warnings))
-        if (name := self.options.only_class) is None or name == data.only_class:
+        if (only := self.options.only_class) is None or only == data.only_class:
             return data, labels
-        if not (chosen := self._of_class(name, labels, data)):
+        if not (chosen := self._of_class(only, labels, data)):
             raise InputError(
-                f"No row of {data.name} has the class '{name}'. Give --only-class one of its "
+                f"No row of {data.name} has the class '{only}'. Give --only-class one of its "
                 f"labels: {_list(labels)}. Or name the model's classes, in order, with --labels."
             )
-        return replace(data, only_class=name), chosen
+        return replace(data, only_class=only), chosen
 
     def _of_class(self, name: str, labels: Sequence[Label], data: Dataset) -> list[Label]:
         label_map = self.options.label_map

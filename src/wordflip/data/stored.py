@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from wordflip.core.errors import InputError, describe
@@ -26,6 +26,11 @@ class File:
     """For messages."""
     suffix: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]
+
+    @classmethod
+    def on_disk(cls, path: Path, stored: Path | None = None) -> "File":
+        """`stored` is where its bytes are, if they were copied."""
+        return cls(str(path), path.suffix.lower(), lambda: (stored or path).open("rb"))
 
     def decompressed(self) -> "File":
         @contextmanager

@@ -47,4 +47,4 @@ class Likeness:
 
 
 def _first_uses(uses: Sequence[tuple[str, int]]) -> NDArray[np.float32]:
-    return np.array([n == 0 for _, n in uses] or [0], np.float32)
+    return np.array([n == 0 for _, n in uses] or [False], np.float32)
