@@ -44,6 +44,13 @@ _OTHER_FORMATS = frozenset(
 _UNPACK_FIRST = (".tar", ".tgz", ".7z", ".rar")
 
 
+@contextmanager
+def open_table(path: Path, options: DataOptions) -> Iterator[Table]:
+    """A file that holds one table, to be read within the block."""
+    with ExitStack() as stack:
+        yield read_file(path, options, Split(None), stack)
+
+
 def read_file(path: Path, options: DataOptions, split: Split, stack: ExitStack) -> Table:
     """The table can be read for as long as `stack` is open."""
     stored = path

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from wordflip.core.errors import InputError
 from wordflip.core.names import fold, words_of
 from wordflip.core.options import DataOptions
-from wordflip.data.files import read_file
+from wordflip.data.files import open_table
 from wordflip.data.load import MOST_CHARACTERS, MOST_WORDS
-from wordflip.data.splits import Split
 from wordflip.data.table import Table, is_blank
 
 ORIGINAL = ("original", "orig", "clean", "before", "source", "text", "sentence", "input")
@@ -44,8 +42,7 @@ def read_pairs(
     options = DataOptions(
         text_column=text_column, pair_column=adversarial_column or "adversarial", encoding=encoding
     )
-    with ExitStack() as stack:
-        table = read_file(path, options, Split(None), stack)
+    with open_table(path, options) as table:
         return _pairs(path, table, text_column, adversarial_column)
 
 

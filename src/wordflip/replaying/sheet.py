@@ -9,7 +9,7 @@ from wordflip.core.errors import InputError
 from wordflip.core.names import as_label, as_number, fold
 from wordflip.core.options import DataOptions
 from wordflip.core.results import Result
-from wordflip.data.files import read_file
+from wordflip.data.files import open_table
 from wordflip.data.table import is_blank
 from wordflip.report.formats import unguarded
 from wordflip.store.manifest import DataInfo, Manifest, ModelInfo
@@ -52,7 +52,8 @@ def read_flips(path: Path, encoding: str) -> list[Row]:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give one that `wordflip export` wrote.")
     options = DataOptions(text_column="text", pair_column="adversarial", encoding=encoding)
-    table = read_file(path, options)
+    with open_table(path, options) as table:
+        read = list(table.rows())
     names = ["_".join(fold(column).split()) for column in table.columns]
     if names.count("text") != 1 or names.count("adversarial") != 1:
         raise InputError(
@@ -61,7 +62,7 @@ def read_flips(path: Path, encoding: str) -> list[Row]:
         )
     exact = path.suffix.lower() in (".jsonl", ".json", ".parquet")
     rows = []
-    for at, row in enumerate(table.rows):
+    for at, row in enumerate(read):
         cells = {
             name: unguarded(cell) if isinstance(cell, str) and not exact else cell
             for name, cell in zip(names, row, strict=False)
