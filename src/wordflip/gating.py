@@ -15,6 +15,7 @@ from wordflip.report.export import table_of
 from wordflip.report.formats import format_of
 from wordflip.report.gate import Shares, decide
 from wordflip.report.limits import as_share
+from wordflip.report.marking import with_marks
 from wordflip.report.saving import write_report
 from wordflip.report.terminal import inert
 from wordflip.store.run import StoredRun
@@ -34,12 +35,13 @@ def check(
     max_rule_rate: Shares = None,
     baseline: Source | None = None,
     junit: Place | None = None,
+    marks: Place | None = None,
 ) -> Decision:
     """The release gate. The decision is true only if it passed, so a test can assert it.
 
     A limit on classes, families or rules is one share for all of them, or a dict by name.
     """
-    stored = _stored(run)
+    stored = with_marks(_stored(run), marks)
     decision = decide(
         stored,
         max_success_rate,
@@ -81,10 +83,11 @@ def export(
     *,
     layout: Literal["results", "textattack", "training"] = "results",
     flips_only: bool = False,
+    marks: Place | None = None,
 ) -> Path:
     """Write a run as a .csv, .xlsx, .jsonl or .parquet table, and return the file's path."""
     path = Path(out)
-    encode, stored = format_of(path), _stored(run)
+    encode, stored = format_of(path), with_marks(_stored(run), marks)
     write_report(path, encode(table_of(stored, layout, flips_only)), stored)
     _warn([*stored.faults, *stored.cautions])
     return path

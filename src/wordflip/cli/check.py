@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from wordflip.cli.flags import Json
-from wordflip.cli.report import Folder, share
+from wordflip.cli.report import Folder, MarksFile, share
 from wordflip.core.errors import InputError
 
 
@@ -67,6 +67,7 @@ def check(
         Path | None, typer.Option(metavar="FILE", help="Also write the checks as JUnit XML.")
     ] = None,
     as_json: Json = False,
+    marks: MarksFile = None,
 ) -> None:
     """The release gate: decide from a run whether a model may ship.
 
@@ -83,10 +84,11 @@ def check(
 
     from wordflip.report.decision import print_decision, to_junit
     from wordflip.report.gate import decide
+    from wordflip.report.marking import with_marks
     from wordflip.report.saving import save
     from wordflip.store.run import StoredRun
 
-    run = StoredRun.load(folder)
+    run = with_marks(StoredRun.load(folder), marks)
     earlier = None if baseline is None else StoredRun.load(baseline)
     decision = decide(
         run,

@@ -32,7 +32,6 @@ def compare(
 
     from wordflip.report.comparison import Comparison
     from wordflip.report.comparison_text import print_comparison, to_markdown
-    from wordflip.report.comparison_verdict import comparison_sentences
     from wordflip.report.page import comparison_page
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_notes
@@ -46,8 +45,7 @@ def compare(
         if path is not None:
             save(path, render(comparison), *comparison.runs)
     if as_json:
-        verdict = [" ".join(sentences) for sentences in comparison_sentences(comparison)]
-        print(json.dumps({"verdict": verdict, **comparison.to_dict()}))
+        print(json.dumps(comparison.to_dict()))
     else:
         print_comparison(Console(), comparison)
     print_notes(Console(stderr=as_json), "Unreliable", comparison.faults, comparison.warnings)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from wordflip.cli.report import Folder
+from wordflip.cli.report import Folder, MarksFile
 from wordflip.core.errors import RunStopped
 
 
@@ -29,6 +29,7 @@ def export(
     flips_only: Annotated[
         bool, typer.Option("--flips-only", help="Leave out the examples that did not flip.")
     ] = False,
+    marks: MarksFile = None,
 ) -> None:
     """Write a run as a table, or its flips as a training set.
 
@@ -42,12 +43,13 @@ def export(
 
     from wordflip.report.export import table_of
     from wordflip.report.formats import format_of, to_jsonl
+    from wordflip.report.marking import with_marks
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_verdict
     from wordflip.store.run import StoredRun
 
     encode = to_jsonl if out is None else format_of(out)
-    run = StoredRun.load(folder)
+    run = with_marks(StoredRun.load(folder), marks)
     content = encode(table_of(run, layout, flips_only))
     if out is None:
         sys.stdout.write(content.decode())

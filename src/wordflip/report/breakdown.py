@@ -35,4 +35,6 @@ def swap(edit: Edit) -> tuple[str, str]:
     for end in (0, -1):
         while old and new and old[end] == new[end]:
             del old[end], new[end]
+    if not old:  # the marks that join a phrase to its text differ from text to text
+        return "", " ".join(new).strip(" .,") or " ".join(new)
     return " ".join(old), " ".join(new)

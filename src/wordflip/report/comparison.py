@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from wordflip.core.errors import InputError
 from wordflip.core.results import Result
 from wordflip.report.attacks import differences
+from wordflip.report.comparison_verdict import comparison_sentences
 from wordflip.report.curves import Chart, charts
 from wordflip.report.intervals import Estimate
 from wordflip.report.measures import MEASURES, SUCCESS, Measure
@@ -146,7 +147,8 @@ class Comparison:
             "rules": [row.to_dict() for row in self.rules],
         }
         notes = {"problems": self.faults, "warnings": self.warnings}
-        return {"shared": len(self.shared), "runs": runs, **tables, **notes}
+        verdict = [" ".join(sentences) for sentences in comparison_sentences(self)]
+        return {"verdict": verdict, "shared": len(self.shared), "runs": runs, **tables, **notes}
 
 
 def _by_content(results: Sequence[Result]) -> dict[tuple[str, str | None, int], Result]:

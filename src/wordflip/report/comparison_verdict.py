@@ -1,8 +1,17 @@
 """A comparison in a few plain sentences."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from wordflip.report.attacks import differences
-from wordflip.report.comparison import Comparison
 from wordflip.report.measures import ORIGINAL_ACCURACY, SUCCESS, Measure
+from wordflip.report.side_by_side import RuleRow
+
+if TYPE_CHECKING:
+    from wordflip.report.comparison import Comparison
+
+MOST_NAMED = 3
 
 
 def comparison_sentences(comparison: Comparison) -> list[list[str]]:
@@ -34,6 +43,10 @@ def _headline(comparison: Comparison, at: int) -> str:
         return f"{thin[-1]} is largely untested, so {name} cannot be ranked against {first}."
     accuracy = _direction(comparison, ORIGINAL_ACCURACY, at)
     but = ", but it is less accurate" if accuracy == -1 and direction <= 0 else ""
+    # One rule can grow far worse while the search, which needs one flip for a text, finds no more.
+    worse = [row.phrase for row in comparison.rules if row.worse_in(at)]
+    if worse and direction <= 0:
+        but += f", {'and' if but else 'but'} {worse[0]} flips it more often"
     if not direction:
         return f"{name} is not clearly easier or harder to flip than {first}{but}."
     if differences(old, new):
@@ -70,6 +83,14 @@ def _counts(comparison: Comparison, at: int) -> list[str]:
         }
         listed = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
         said.append(f"The findings of {comparison.names[0]}: {listed}.")
-    if fresh := sum(new.status == "confirmed" and not old.stands for old, new in pairs):
-        said.append(f"{fresh} {'finding is' if fresh == 1 else 'findings are'} new.")
+    if fresh := [_new_rule(row, at) for row in comparison.rules if row.new_in(at)]:
+        more = f"; and {len(fresh) - MOST_NAMED} more" * (len(fresh) > MOST_NAMED)
+        listed = "; ".join(fresh[:MOST_NAMED]) + more
+        said.append(f"Confirmed in {comparison.names[at]} and not before: {listed}.")
     return said
+
+
+def _new_rule(row: RuleRow, at: int) -> str:
+    old, new = (row.standings[n].rate for n in (0, at))
+    before = f"{old.value:.0%}" if old else "not tested"
+    return f"{row.phrase} ({new.value:.0%}, {before} before)" if new else row.phrase

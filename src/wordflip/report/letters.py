@@ -27,6 +27,8 @@ def changes(old: str, new: str, family: str = "") -> tuple[str | Change, ...]:
     """An edit as the stretches that it keeps and those that it changes."""
     if not (old and new):
         return (Change(old, new),)
+    if len(old) == 1 and len(new) > 2 and new[-2].isspace() and new[-1] == old.swapcase() != old:
+        return Change("", new[:-1]), Change(old, new[-1])  # a phrase in front takes the capital
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     if len(before) == len(after) and old.casefold() == new.casefold():
         pairs = list(zip(before, after, strict=True))

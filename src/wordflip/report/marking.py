@@ -5,9 +5,10 @@ templates/figures.js does the same in the page, and a test holds the two togethe
 
 import math
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from statistics import NormalDist
 
@@ -15,10 +16,10 @@ from wordflip.core.errors import InputError
 from wordflip.core.results import Refusal, Result
 from wordflip.core.text import Edits, render
 from wordflip.report.intervals import LEVEL, count_interval
-from wordflip.report.terminal import inert
 from wordflip.store.findings import Application, Findings, FragileWord, RuleFinding, Shown
 from wordflip.store.marks import Mark, Marks, run_key
 from wordflip.store.run import StoredRun
+from wordflip.store.verdict import Verdict, assess
 
 REASON = "A reader marked this flip as unfair."
 FEWEST_FLIPS = 3
@@ -32,12 +33,19 @@ class MarkedRun(StoredRun):
     unmarked: StoredRun
     marks: frozenset[Mark]
 
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Wherever its figures go, the word that they were edited goes too."""
+        verdict, count = assess(self.manifest, self.results), len(self.marks)
+        note = f"These figures leave out {count:,} flip{'s' * (count != 1)} marked unfair."
+        return replace(verdict, warnings=(note, *verdict.warnings))
 
-def with_marks(run: StoredRun, path: Path | None) -> StoredRun:
+
+def with_marks(run: StoredRun, path: str | PathLike[str] | None) -> StoredRun:
     """What `--marks` does. The run's folder is left as it is."""
     if path is None:
         return run
-    stored, known = Marks.load(path), flips_of(run)
+    stored, known = Marks.load(Path(path)), flips_of(run)
     advice = "Save the marks from this run's own page."
     if stored.run != run_key(run.manifest):
         raise InputError(
@@ -50,8 +58,6 @@ def with_marks(run: StoredRun, path: Path | None) -> StoredRun:
     unfair = {mark.id for mark in marks.intersection(own.values())}
     results = [refuse(result) if result.id in unfair else result for result in run.results]
     findings = run.findings and _findings(run, run.findings, marks, unfair)
-    count = f"{len(marks):,} mark{'s' * (len(marks) != 1)}"
-    print(f"Applied {count} from {inert(str(path))}", file=sys.stderr)
     return MarkedRun(run.folder, run.manifest, results, findings, unmarked=run, marks=marks)
 
 

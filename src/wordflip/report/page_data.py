@@ -8,26 +8,23 @@ from wordflip.core.results import Result
 from wordflip.report import marking
 from wordflip.report.breakdown import length_groups
 from wordflip.report.curves import Chart
-from wordflip.report.intervals import LEVEL
 from wordflip.report.measures import MEASURES
 from wordflip.report.page_examples import OUTCOMES, answer, attempt, example, known, placed
 from wordflip.report.terminal import inert
+from wordflip.report.verdict_text import chance_sentence
 from wordflip.store import marks
 from wordflip.store.findings import CHECKS, Application, Findings, RuleFinding
 from wordflip.store.journal import read_journal
+from wordflip.store.repeats import repeated
 from wordflip.store.run import StoredRun
 from wordflip.store.verdict import MOST_UNTESTED
-
-EXACT_QUANTILES = 30
-"""Of Student's t. Beyond these the script's series is exact to five places."""
 
 _Checks = Mapping[tuple[Any, ...], Sequence[float]]
 
 
 def run_data(run: StoredRun, marked: Sequence[str], charts: Sequence[Chart]) -> dict[str, Any]:
     """`run` is without marks, and `marked` holds those that the page starts with."""
-    from scipy.special import stdtrit
-
+    repeats = repeated(run.results)
     projected = len(run.results) < run.summary["planned"]
     return {
         "run": marks.run_key(run.manifest),
@@ -40,7 +37,8 @@ def run_data(run: StoredRun, marked: Sequence[str], charts: Sequence[Chart]) -> 
         "state": run.state,
         "labelled": any(result.labelled for result in run.results),
         "projectedAccuracy": run.summary["original_accuracy"] if projected else None,
-        "quantiles": stdtrit(range(1, EXACT_QUANTILES + 1), (1 + LEVEL) / 2).tolist(),
+        "repeats": bool(repeats),
+        "chanceSentence": run.findings and inert(chance_sentence(run.findings) or ""),
         "measures": [{"key": m.key, "kind": m.kind, "over": m.over} for m in MEASURES],
         "outcomes": list(OUTCOMES.items()),
         "families": [[inert(name), f] for name, f in run.summary["families"].items()],
@@ -50,12 +48,13 @@ def run_data(run: StoredRun, marked: Sequence[str], charts: Sequence[Chart]) -> 
             for c in charts
         ],
         "findings": run.findings and _findings(run, run.findings),
-        "examples": [_example(run, result) for result in run.results],
+        "examples": [_example(run, result, repeats.get(result.id)) for result in run.results],
     }
 
 
-def _example(run: StoredRun, result: Result) -> dict[str, Any]:
+def _example(run: StoredRun, result: Result, repeats: int | None) -> dict[str, Any]:
     entry = example(run, result) | attempt(run, result) | {"values": _values(result)}
+    entry |= known(repeats=repeats, inconclusive=result.inconclusive or None)
     if result.flipped:
         entry["flip"]["key"] = marking.own_mark(result).key
         entry["valuesIfMarked"] = _values(marking.refuse(result))

@@ -45,7 +45,7 @@ def example(run: StoredRun, result: Result) -> dict[str, Any]:
         inert(name): visible(
             value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         )
-        for name, value in getattr(result, "columns", {}).items()
+        for name, value in result.columns.items()
         if value not in (None, "")
     }
     return known(

@@ -52,6 +52,15 @@ class RuleRow(NamedTuple):
     phrase: str
     standings: list[Standing]
 
+    def new_in(self, at: int) -> bool:
+        return self.standings[at].status == "confirmed" and not self.standings[0].stands
+
+    def worse_in(self, at: int) -> bool:
+        """Confirmed there, with an interval wholly above the first run's."""
+        old, new = self.standings[0].rate, self.standings[at].rate
+        apart = old is not None and new is not None and (new.low or 0) > (old.high or 1)
+        return apart and self.standings[at].stands
+
     def to_dict(self) -> dict[str, Any]:
         runs = [{"status": status, "rate": _record(rate)} for status, rate in self.standings]
         return {"key": self.key, "phrase": self.phrase, "runs": runs}

@@ -2,7 +2,9 @@
 
 from statistics import median
 
+from wordflip.report.limits import FEWEST_TEXTS
 from wordflip.report.measures import SUCCESS
+from wordflip.store.findings import Findings
 from wordflip.store.run import StoredRun
 
 
@@ -39,10 +41,7 @@ def verdict_sentences(run: StoredRun) -> list[str]:
             "edit could be tried, or every flip was refused."
         )
     if run.findings is not None:
-        chances = [(rate.rate, name) for name, rate in run.findings.chance.items() if rate.rate]
-        if chances:
-            rate, family = max(chances)
-            said.append(f"One random edit flips up to {rate:.1%} of texts ({family}).")
+        said += filter(None, [chance_sentence(run.findings)])
         rules = len(run.findings.rules)
         said.append(
             f"{rules} {'weakness was' if rules == 1 else 'weaknesses were'} confirmed."
@@ -52,3 +51,12 @@ def verdict_sentences(run: StoredRun) -> list[str]:
             else "There are too few texts to look for rules."
         )
     return said
+
+
+def chance_sentence(findings: Findings) -> str | None:
+    """Of the family whose interval starts highest, so that a few texts never speak for a model."""
+    rates = {f: c for f, c in findings.chance.items() if c.rate and c.applies_to >= FEWEST_TEXTS}
+    if not rates:
+        return None
+    family = max(rates, key=lambda name: rates[name].low or 0)
+    return f"With no search, one random edit ({family}) flips {rates[family].rate:.1%} of texts."

@@ -15,6 +15,13 @@ def distinct(results: Iterable[Result]) -> list[Result]:
     return list(first.values())
 
 
+def repeated(results: Iterable[Result]) -> dict[int, int]:
+    """For each row whose text came before, the id of the first row with that text."""
+    first: dict[int, int] = {}
+    pairs = ((r.id, first.setdefault(_content(r.text, r.pair), r.id)) for r in results)
+    return {row: original for row, original in pairs if row != original}
+
+
 def effective_size(results: Iterable[Result]) -> float:
     """How many independent texts a mean over these rows is worth (Kish, 1965).
 

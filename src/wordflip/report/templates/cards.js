@@ -11,8 +11,11 @@ function answerOf(answer, absent = "no answer") {
   const [name, score] = answer ?? [absent, null];
   // A score just short of certainty must not be shown as certain.
   const sure = score !== null && (score > 0.999 ? " >99.9%" : ` ${percent(score)}`);
-  return element("span.answer", element("b", className(name)), sure);
+  return element("span.answer", element("b", breakable(className(name))), sure);
 }
+
+const longName = (example) => example.label?.length > 14;
+byId("list").classList.toggle("long-names", data.examples.some(longName));
 
 const row = (kind, lead, ...rest) => element(`div.side${kind}`, element("div.lead", lead), ...rest);
 

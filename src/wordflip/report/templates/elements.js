@@ -25,6 +25,9 @@ function having(node, attributes) {
 const shape = (tag, attributes, ...children) =>
   fill(having(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
 
+// A name such as top_up_failed may then break between its words.
+const breakable = (name) => name.split(/(?<=_)/).flatMap((piece, at) => (at ? [element("wbr"), piece] : piece));
+
 // `name` finds the button again when its part of the page has been drawn anew.
 function button(label, name, onClick) {
   const node = having(element("button", label), { type: "button", "data-name": name });

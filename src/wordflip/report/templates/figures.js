@@ -9,8 +9,10 @@ const fairFlips = (examples) => examples.map((e) => e.flip).filter((flip) => fli
 function estimateOf(key, examples = data.examples) {
   const at = data.measures.findIndex((measure) => measure.key === key);
   const { kind } = data.measures[at];
-  const values = examples.map((e) => (isMarked(e.flip) ? e.valuesIfMarked : e.values)[at]).filter((v) => v !== null);
-  return kind === "share" ? wilson(count(values, Boolean), values.length) : student(values, kind === "score" ? -1 : 0);
+  const valueOf = (e) => (isMarked(e.flip) ? e.valuesIfMarked : e.values)[at];
+  const counting = examples.filter((e) => valueOf(e) !== null);
+  const [values, size] = [counting.map(valueOf), effectiveSize(counting)];
+  return kind === "share" ? wilson(count(values, Boolean), values.length, Z, size) : student(values, kind === "score" ? -1 : 0, size);
 }
 
 function verdictSentences(success) {
@@ -32,8 +34,7 @@ function verdictSentences(success) {
     said.push(`${fixed(untested)} of them ${untested === 1 ? "shows" : "show"} nothing either way: no edit could be tried, or every flip was refused.`);
   }
   if (!data.findings) return said;
-  const [worst] = data.families.filter(([, f]) => f.chance).sort((a, b) => b[1].chance - a[1].chance || (a[0] < b[0] ? 1 : -1));
-  if (worst) said.push(`One random edit flips up to ${percent(worst[1].chance)} of texts (${worst[0]}).`);
+  if (data.chanceSentence) said.push(data.chanceSentence);
   const rules = count(data.findings.rules, (rule) => standing(rule).stands);
   if (rules) said.push(`${counted(rules, "weakness was", "weaknesses were")} confirmed.`);
   else said.push(data.findings.searched ? "No single rule was confirmed." : "There are too few texts to look for rules.");
@@ -67,7 +68,8 @@ function drawCards(success) {
     const show = { count: (v) => fixed(v, 1), score: (v) => fixed(v, 3) }[kind] ?? percent;
     let estimate = estimateOf(key);
     if (over === "labelled" && data.projectedAccuracy !== null) {
-      estimate = { value: data.projectedAccuracy * (key === "attacked_accuracy" ? 1 - success.value : 1) };
+      const held = 1 - count(data.examples, (e) => e.flip || e.inconclusive) / success?.n;
+      estimate = { value: data.projectedAccuracy * (key === "attacked_accuracy" ? held : 1) };
     } else {
       card.querySelector(".over").textContent = key === "success_rate"
         ? `${fixed(success.hits)} of ${fixed(success.n)} texts flipped`

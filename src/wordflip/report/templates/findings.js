@@ -17,7 +17,7 @@ function proof(rule, flip) {
   const texts = sides.map((shown) => drawText(example.text, { changes: flip.changes, sides: shown }));
   const after = element("span.after", answerOf(flip.answer, "another answer"));
   const about = element("div.head", idLink(flip.id), answerOf(example.answer), "→", after);
-  return element(`li.proof${isMarked(flip) ? ".unfair" : ""}`, about, element("div", texts), markButton(flip, rule.key));
+  return element(`li.proof${isMarked(flip) ? ".unfair" : ""}`, about, element("div.texts", texts), markButton(flip, rule.key));
 }
 
 function finding(rule) {

@@ -2,26 +2,40 @@
 
 const Z = 1.959963984540054;
 
-function wilson(hits, n, z = Z) {
+// As in store/repeats.py: a repeated text is one piece of evidence.
+function effectiveSize(examples) {
+  if (!data.repeats) return examples.length;
+  const counts = new Map();
+  for (const { id, repeats = id } of examples) counts.set(repeats, (counts.get(repeats) ?? 0) + 1);
+  return examples.length ** 2 / [...counts.values()].reduce((sum, n) => sum + n * n, 0);
+}
+
+function wilson(hits, n, z = Z, size = n) {
   if (!n) return null;
-  const middle = (hits + (z * z) / 2) / (n + z * z);
-  const reach = (z * Math.sqrt((hits * (n - hits)) / n + (z * z) / 4)) / (n + z * z);
-  return { value: hits / n, low: hits ? middle - reach : 0, high: hits < n ? middle + reach : 1, hits, n };
+  const [value, pull] = [hits / n, (z * z) / size];
+  const [middle, reach] = [value + pull / 2, Math.sqrt(pull * (value * (1 - value) + pull / 4))];
+  return { value, low: hits ? (middle - reach) / (1 + pull) : 0, high: hits < n ? (middle + reach) / (1 + pull) : 1, hits, n };
 }
 
-// Past the table, the Cornish-Fisher series.
+// Student's t, for degrees of freedom that need not be whole. With t = sqrt(df) tan(a), the
+// density of the angle a is in proportion to cos(a) ** (df - 1), which is summed here.
 function quantile(df) {
-  const terms = [(Z ** 3 + Z) / 4, (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / 96, (3 * Z ** 7 + 19 * Z ** 5 + 17 * Z ** 3 - 15 * Z) / 384];
-  return data.quantiles[df - 1] ?? terms.reduce((sum, term, at) => sum + term / df ** (at + 1), Z);
+  const steps = 8000;
+  const step = Math.min(Math.PI / 2, 9 / Math.sqrt(df)) / steps;
+  const sums = new Float64Array(steps + 1);
+  for (let at = 0; at < steps; at += 1) sums[at + 1] = sums[at] + Math.cos((at + 0.5) * step) ** (df - 1);
+  const wanted = 0.95 * sums[steps];
+  const at = sums.findIndex((sum) => sum > wanted);
+  return Math.sqrt(df) * Math.tan(step * (at - (sums[at] - wanted) / (sums[at] - sums[at - 1])));
 }
 
-function student(values, least) {
+function student(values, least, size) {
   const n = values.length;
   if (!n) return null;
   const value = values.reduce((sum, each) => sum + each) / n;
-  if (n === 1) return { value, n };
-  const variance = values.reduce((sum, each) => sum + (each - value) ** 2, 0) / (n - 1);
-  const reach = quantile(n - 1) * Math.sqrt(variance / n);
+  if (size < 2) return { value, n };
+  const variance = values.reduce((sum, each) => sum + (each - value) ** 2, 0) / n;
+  const reach = quantile(size - 1) * Math.sqrt(variance / (size - 1));
   return { value, low: Math.max(value - reach, least), high: value + reach, n };
 }
 

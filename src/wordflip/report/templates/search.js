@@ -45,5 +45,6 @@ function readSearch(typed) {
     const text = patterns.length ? searchable(example, attempts, cases) : "";
     return patterns.every((each) => text.search(each) >= 0);
   };
-  return { patterns, finds };
+  const words = isSwap ? sides.filter(Boolean).map((side) => pattern(side.replace(ARTICLE, ""))) : [];
+  return { patterns: [...patterns, ...words], finds };
 }

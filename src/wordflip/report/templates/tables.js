@@ -1,15 +1,17 @@
 // The tables by family, class, length and substitution. Each row leads to its examples.
 
 const SWAPS = 10;
+const FEW = 5; // a bar over fewer texts is drawn pale
 const LONGEST_SWAP = 60;
 const rowHead = (...children) => having(element("th", ...children), { scope: "row" });
 const spanning = (columns, text) => having(element("td.hint.absent", text), { colspan: columns });
 
 function rateCells(rate, full = 1) {
+  const counts = `${fixed(rate.hits)} of ${fixed(rate.n)}`;
   return [
-    element("td.number", element("b", percent(rate.value))),
-    element("td.grow", bar(rate, full)),
-    element("td.number.hint.roomy", `${fixed(rate.hits)} of ${fixed(rate.n)}`),
+    having(element("td.number", element("b", percent(rate.value))), { "data-counts": counts }),
+    element(`td.grow${rate.n < FEW ? ".few" : ""}`, bar(rate, full)),
+    element("td.number.hint.roomy", counts),
   ];
 }
 const noRate = (why) => [spanning(2, why), element("td.roomy")];
@@ -39,7 +41,7 @@ function group(name, state, examples) {
   const rate = success && untested < success.n ? success : null;
   const accuracy = before && `${percent(before.value, 0)} → ${rate || !success ? percent(after.value, 0) : "?"}`;
   const node = element("tr",
-    rowHead(link(state, name)),
+    rowHead(link(state, breakable(name))),
     rate ? rateCells(rate) : noRate(success ? "not tested" : "none attacked"),
     element(`td.number.untested${untested ? "" : ".hint"}`, fixed(untested)),
     data.labelled && element("td.number.roomy", accuracy));

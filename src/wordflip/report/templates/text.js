@@ -11,9 +11,14 @@ const UNSEEN = /(?<!\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)([\p{De
 function stretches(text, changes, sides) {
   const found = [];
   let done = 0;
+  let addedAt = null;
   for (const [at, old, now, letters] of changes) {
     found.push({ text: text.slice(done, at) });
-    for (const side of sides) {
+    // A capital that gives way to a phrase in front is no edit of its own.
+    const recased = at === addedAt && old.length === 1 && old.toLowerCase() === now.toLowerCase();
+    if (recased) found.push({ text: [old, now][sides.at(-1)] });
+    addedAt = old ? null : at;
+    for (const side of recased ? [] : sides) {
       if (![old, now][side] && (side === BEFORE || sides.length > 1)) continue;
       const word = element((side ? "ins" : "del") + (letters.length ? ".partly" : ""));
       // The space that sets an added phrase off is no part of its mark.
