@@ -116,7 +116,8 @@ function exampleList({ select, card, drawn = () => {} }) {
       });
     }
     document.addEventListener("click", (event) => {
-      const hash = event.target.closest("a")?.getAttribute("href");
+      const row = getSelection().isCollapsed ? event.target.closest("tbody[id] tr") : null;
+      const hash = (event.target.closest("a") ?? row?.querySelector("a"))?.getAttribute("href");
       if (!hash?.startsWith("#") || event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       const section = byId(hash.slice(1));

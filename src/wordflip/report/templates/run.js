@@ -93,7 +93,7 @@ function card(example, look) {
 
 function listedKeys() {
   const flips = list.matches.map(flipsShown).flatMap(({ flip, cases }) => [flip, ...cases.map((each) => each.flip)]);
-  return flips.map((flip) => flip?.key).filter(Boolean);
+  return flips.filter((flip) => flip?.key && (list.state.status !== "marked" || isMarked(flip))).map((flip) => flip.key);
 }
 
 let classOrder;

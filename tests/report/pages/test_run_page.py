@@ -1,62 +1,12 @@
-"""The pages in a real browser, opened from files as a user would open them."""
+"""What the page of a run or an audit shows."""
 
-import shutil
 from dataclasses import replace
 
-import pytest
+from report.pages.reading import AUDIT, HOSTILE, fits, result, shown, texts
 
 from wordflip import Run
-
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
-HOSTILE = "😍 </script><script>document.title='x'</script><img src=x onerror=alert(1)> &amp; $a$"
-
-
-@pytest.fixture(scope="module")
-def tab():
-    playwright = pytest.importorskip("playwright.sync_api")
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=path, args=QUIET.split())
-        yield browser.new_page()
-        browser.close()
-
-
-@pytest.fixture
-def visit(tab, cli, tmp_path):
-    """Opens a command's page. Fails the test if it logs an error or loads anything else."""
-    path, trouble = tmp_path / "page.html", []
-    listeners = {
-        "console": lambda message: trouble.append(message.text),
-        "pageerror": lambda error: trouble.append(error),
-        "request": lambda request: request.url == path.as_uri() or trouble.append(request.url),
-    }
-
-    def open_page(*command, code=0, width=1200):
-        assert cli(*command, "--html", path).code == code
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(path.as_uri())
-        return tab
-
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    open_page.trouble = trouble
-    yield open_page
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert trouble == []
-
-
-def shown(page):
-    return [int(text[1:]) for text in page.locator(".example .id").all_inner_texts()]
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+from wordflip.core.results import Refusal
+from wordflip.core.text import Edit
 
 
 def test_the_page_shows_the_run(visit, weak):
@@ -115,7 +65,7 @@ def test_a_long_text_is_cut_to_its_edits_until_asked_for(visit, scripted):
     page = visit("report", scripted("F", texts=[text]))
     assert "A fine film." in page.inner_text(".text")
     assert len(page.inner_text(".text")) < 300
-    page.click(".example button")
+    page.click("text=Show the whole text")
     assert page.inner_text(".text") == text
 
 
@@ -134,12 +84,73 @@ def test_ten_thousand_examples_keep_the_document_small(visit, scripted):
     assert shown(page) == [9876]
 
 
-def test_a_comparison_overlays_its_runs_and_fits_a_phone(visit, weak, strong):
-    page = visit("compare", weak, strong, width=360)
-    assert page.locator("figure").first.locator("polyline").count() == 2
-    assert "significantly lower" in page.inner_text("#success_rate")
+def test_an_audit_opens_with_its_verdict_then_findings_then_families(visit):
+    page, run = visit("report", AUDIT), Run.load(AUDIT)
+    order = page.locator("section").evaluate_all("all => all.map((each) => each.id)")
+    assert (order[:3], order[-1]) == (["verdict", "findings", "families"], "examples")
+    assert "20 of 40 texts" in page.inner_text("#headline")
+    assert "The queries ran out" in page.inner_text("#outcomes")
+    assert page.inner_text("#success_rate h3") == "Attack success rate"
+    (rule,) = run.findings.rules
+    assert page.inner_text(".finding .sentence") == rule.sentence
+    assert texts(page, ".proof .text") == [each.adversarial for each in rule.examples]
+    assert texts(page, "#family-rows b") == ["2.5%", "50.0%"]
+    page.click("text=Its 15 flips")
+    assert shown(page) == sorted(case.id for case in rule.applications if case.flipped)
+    page.select_option("#part", "held")
+    assert shown(page) == sorted(case.id for case in rule.applications if not case.flipped)
+    page.click("#family-rows a")
+    assert shown(page) == list(range(0, 40, 2))
+    assert fits(visit("report", AUDIT, width=320))
+
+
+def test_changes_are_marked_by_letter_by_word_or_as_an_addition(visit, written):
+    rows = [
+        result(0, "😍 I want a refund", "refund", "refnud", "slips"),
+        result(1, "A fine film", "film", "movie"),
+        result(2, "How so?", "H", "By the way, h", "framing"),
+        result(3, "Send money", "money", "mo\u200bney", "form"),
+    ]
+    page = visit("report", written(rows))
+    assert texts(page, ".after .text") == [row.adversarial for row in rows]
+    assert texts(page, ".example del") == ["refund", "film", "money"]
+    assert texts(page, ".example ins")[:3] == ["refnud", "movie", "By the way,"]
+    assert texts(page, ".example ins b")[0] == "nu"
+    assert page.get_attribute(".example .unseen", "data-code") == "U+200B"
+
+
+def test_refused_flips_are_shown_with_their_reasons(visit, written):
+    refusal = Refusal("A poor film", "It reverses the tone.", 0.1, 1, (Edit(2, 6, "fine", "poor"),))
+    rows = [result(0, "A fine film", status="refused", refusals=(refusal,))]
+    rows += [result(1, "A fine film too", "too", "also", refusals=(refusal,)), result(2, "So so")]
+    page = visit("report", written(rows), at="#status=refusals")
+    assert shown(page) == [1, 0]
+    assert texts(page, ".refusal ins") == ["poor"] * 2
+    assert texts(page, ".refusals .reason") == ["It reverses the tone."] * 2
+
+
+def test_77_classes_come_weakest_first_and_an_untested_one_has_no_rate(visit, written):
+    names = [f"a_rather_long_name_of_intent_{at}" for at in range(77)]
+    flips = {40: 4, 7: 3} | dict.fromkeys(range(50, 77), 1)
+    rows = [
+        result(
+            at, f"Text {at}", *["Text", "Note"] * (at % 4 < flips.get(at // 4, 0)), label=at // 4
+        )
+        for at in range(77 * 4)
+    ]
+    rows[:4] = [replace(row, status="nothing_to_edit", queries=1) for row in rows[:4]]
+    page = visit("report", written(rows, names), width=360)
+    order = texts(page, "#class-rows th")
+    assert (len(order), order[:2], order[-1]) == (77, [names[40], names[7]], names[0])
+    last = texts(page, "#class-rows tr")[-1]
+    assert "not tested" in last
+    assert "%" not in last
     assert fits(page)
-    assert fits(visit("report", weak, width=360))
+    page.click("[data-order=place]")
+    page.reload()
+    assert texts(page, "#class-rows th") == names
+    page.click("#class-rows .grow >> nth=39")  # anywhere in its row; the first row has no bar
+    assert shown(page) == [160, 161, 162, 163]
 
 
 def test_notebook_views_escape_text_and_mark_edits(tab, scripted):
