@@ -9,12 +9,13 @@ import toys
 import wordflip
 from wordflip.candidates.wordnet import WordNetSource
 from wordflip.core.text import render
-from wordflip.search.learned import explained
+from wordflip.search.learned import explained, fitting
 from wordflip.search.learned.belief import Belief
 from wordflip.search.learned.features import describe_texts
 from wordflip.search.learned.fitting import Teacher
 from wordflip.search.learned.memory import INTERACTION, ORIGINAL, Memory
 from wordflip.search.learned.scale import Scale
+from wordflip.search.learner import Lesson
 
 
 def scores(text):
@@ -78,20 +79,36 @@ def test_factored_terms_give_the_same_records(monkeypatch):
     assert wordflip.run(rows, toys.sentiment, candidates="wordnet").results == dense
 
 
-def test_answers_on_a_very_long_text_take_no_number_for_each_edit():
+def test_a_sparse_lesson_teaches_the_same(monkeypatch):
+    def shift():
+        memory, ((text, before), *_) = taught(20)
+        edits = [word.options[0] for word in WordNetSource().words(text) if word.options]
+        sets = [tuple(edits[at::step]) for step in (1, 2, 3) for at in range(min(step, len(edits)))]
+        trials = [(each, scores(render(text, each))) for each in sets]
+        Teacher(memory).teach([Lesson(text, before, trials)])
+        return memory.shift
+
+    dense = shift()
+    monkeypatch.setattr(fitting, "MOST_CELLS", 0)
+    np.testing.assert_allclose(shift(), dense, rtol=1e-6, atol=1e-9)
+
+
+def test_a_very_long_text_takes_no_number_for_each_answer_and_edit():
     memory, originals = taught(4)
     text = " ".join(["good"] * 10_000)
     words = ("fine", "nice", "sound", "decent")
     edits = [wordflip.Edit(at, at + 4, "good", new) for at in range(0, 50_000, 5) for new in words]
     belief = Belief(memory, text, originals[0][1], edits)
+    trials = [(tuple(edits[at::120]), originals[at % 4][1]) for at in range(120)]
     tracemalloc.start()
     try:
         for at in range(70):
             belief.observe([4 * at, 4 * at + 401], originals[at % 4][1])
-        peak = tracemalloc.get_traced_memory()[1]
+        assert tracemalloc.get_traced_memory()[1] < 70 * len(edits) * 8 / 2
+        Teacher(memory).teach([Lesson(text, originals[0][1], trials)])
+        assert tracemalloc.get_traced_memory()[1] < 120 * len(edits) * 8 * 2
     finally:
         tracemalloc.stop()
-    assert peak < 70 * len(edits) * 8 / 2
 
 
 def test_stretching_keeps_the_order_of_classes_and_finds_a_ceiling():

@@ -1,5 +1,6 @@
 """One text under attack: its edits by number, what has been asked, and what is believed."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -49,7 +50,7 @@ class Board:
         self.belief = Belief(memory, problem.text, problem.scores, self.edits)
         self._expected = self.belief.mean
         self._firsts = np.cumsum([0, *sizes[:-1]])
-        self._asked: set[frozenset[int]] = {frozenset()}
+        self._asked = {_packed(())}
         # Equal edits, such as two spellings, go by the source's order and not by rounding error.
         self._tie_break = np.arange(len(self.edits)) * (-1e-4 * self.scale.unit / len(self.edits))
         starts, ends = spans(self.edits)
@@ -61,11 +62,11 @@ class Board:
         return len(self._asked) - 1
 
     def is_new(self, chosen: Iterable[int]) -> bool:
-        return frozenset(chosen) not in self._asked
+        return _packed(chosen) not in self._asked
 
     def ask(self, chosen: list[int]) -> Steps[Answer]:
         """Spend a query on a set, unless it is barred."""
-        self._asked.add(frozenset(chosen))
+        self._asked.add(_packed(chosen))
         (answer,) = yield from try_until_flip([tuple(self.edits[at] for at in chosen)])
         if answer.scores is not None or len(chosen) == 1:
             self.untried[chosen] = False
@@ -132,6 +133,11 @@ class Board:
     def distance(self, scores: Scores) -> float:
         """To the nearest flip."""
         return float(self.scale.routes(self.problem.goal, scores)[1].min())
+
+
+def _packed(chosen: Iterable[int]) -> bytes:
+    """A very long text's sets hold thousands of edits each, and as Python sets they fill memory."""
+    return array("i", sorted(chosen)).tobytes()
 
 
 def _edits_needed(need: float, reach: np.ndarray) -> float:

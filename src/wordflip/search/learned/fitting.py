@@ -6,9 +6,11 @@ leaves one Gaussian message per feature, which can be taken back and redone. The
 re-estimated by MacKay's fixed point (1992). Only a bounded number of blocks is ever redone.
 """
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -20,13 +22,17 @@ from wordflip.search.learned.memory import CONTEXT, FAMILIES, INTERACTION, ORIGI
 from wordflip.search.learned.tuning import TUNING
 from wordflip.search.learner import Lesson
 
+Matrix: TypeAlias = sparse.csr_array | np.ndarray
+MOST_CELLS = 1_000_000
+"""Trials times edits. A larger lesson, as of a very long text, is kept sparse."""
+
 
 @dataclass
 class _Block:
     """Observations y = x @ effects[rows] + context, and the messages that they last sent."""
 
     rows: np.ndarray
-    x: sparse.csr_array | np.ndarray
+    x: Matrix
     y: np.ndarray
     terms: list[int]
     kernels: np.ndarray
@@ -84,24 +90,21 @@ class Teacher:
         memory, trials = self._memory, _thinned(lesson)
         numbers: dict[Edit, int] = {}
         members = [[numbers.setdefault(e, len(numbers)) for e in edits] for edits, _ in trials]
-        used = np.zeros((len(trials), len(numbers)))
-        for row, columns in enumerate(members):
-            used[row, columns] = 1
         effects = memory.expect(lesson.text, lesson.scores, list(numbers))
         points = np.array([memory.scale.point(scores) for _, scores in trials])
         most = TUNING.largest_effect * memory.scale.unit
         moved = (points - memory.scale.point(lesson.scores)).clip(-most, most)
-        used, y = _from_nearest(used, moved)
+        used, y = _from_nearest(_sets(members, len(numbers)), moved)
         context = used @ effects.context
-        loadings = [context[:, effects.terms == term] for term in range(INTERACTION)]
+        loadings = (context[:, effects.terms == term] for term in range(INTERACTION))
         interaction = np.diag(abs(used).sum(axis=1)) * effects.factor**2
         x = used @ effects.features
         return _Block(
             memory.rows(effects.keys),
-            sparse.csr_array(x) if x.size > TUNING.largest_dense else x,
+            sparse.csr_array(x) if math.prod(x.shape) > TUNING.largest_dense else _dense(x),
             y,
             list(range(INTERACTION + 1)),
-            np.array([*(z @ z.T for z in loadings), interaction]),
+            np.array([*(_dense(z @ z.T) for z in loadings), interaction]),
         )
 
     def _absorb(self, block: _Block) -> None:
@@ -151,11 +154,23 @@ def _estimated(explained: np.ndarray, evidence: np.ndarray, start: np.ndarray) -
     return np.asarray(np.minimum((explained + start) / (evidence + 1), TUNING.most_growth * start))
 
 
-def _from_nearest(sets: np.ndarray, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sets(members: Sequence[Sequence[int]], edits: int) -> Matrix:
+    """A row of ones and zeros for the original text, and then for each trial."""
+    columns = np.concatenate(members).astype(np.int32)
+    ends = np.cumsum([0, 0, *map(len, members)], dtype=np.int32)
+    sets = sparse.csr_array((np.ones(len(columns)), columns, ends), (len(members) + 1, edits))
+    return sets if math.prod(sets.shape) > MOST_CELLS else sets.toarray()
+
+
+def _dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
+
+
+def _from_nearest(sets: Matrix, effects: np.ndarray) -> tuple[Matrix, np.ndarray]:
     """Each trial as a change to the most similar earlier one, or to the original, as in Belief."""
-    sets, effects = (np.pad(rows, ((1, 0), (0, 0))) for rows in (sets, effects))
-    apart = sets.sum(axis=1) - 2 * sets @ sets.T
-    apart[np.triu_indices(len(sets))] = np.inf
+    effects = np.pad(effects, ((1, 0), (0, 0)))
+    apart = sets.sum(axis=1) - 2 * _dense(sets @ sets.T)
+    apart[np.triu_indices(len(effects))] = np.inf
     nearest = apart.argmin(axis=1)
     return (sets - sets[nearest])[1:], (effects - effects[nearest])[1:]
 
