@@ -39,13 +39,15 @@ def test_the_summary_has_each_class(cli, spam):
     assert "not tested" in target
 
 
-def test_the_targets_texts_do_not_carry_a_spam_filter_through(cli, spam):
+def test_a_spam_filter_that_passes_through_its_ham_is_warned_of(cli, spam):
     assert Run.load(spam).summary["attacked_accuracy"] == 0.89
     done = cli("check", spam, "--min-attacked-accuracy", 0.8)
-    assert done.code == 1
-    assert "without the target, ham, is 21.4%" in done.out
+    assert done.code == 0
+    assert "the target, ham, which are never attacked. Without them it is 21.4%" in done.out
     assert "spam at 21.4% of 14" in done.out
-    assert cli("check", spam, "--min-attacked-accuracy", 0.2).code == 0
+    assert "give --min-class-attacked-accuracy 0.8" in done.out
+    assert cli("check", spam, "--min-class-attacked-accuracy", 0.8).code == 1
+    assert "Warning" not in cli("check", spam, "--min-attacked-accuracy", 0.2).out
 
 
 def test_a_passing_total_names_the_class_that_it_hides(cli, scripted):

@@ -78,5 +78,6 @@ def _replayed(rule: RuleFinding, flipped: int, rows: int, judged: bool) -> Repla
     estimate = count_interval(flipped, rows) if rows else None
     ordinary = chance_of_as_many(flipped, rows, rule.background) > 1 - LEVEL
     fixed = ordinary and 2 * flipped * rule.applies_to <= rule.flipped * rows
-    status = "remains" if rows and not fixed else "fixed" if judged else "unknown"
-    return ReplayedRule(rule, status, flipped, estimate, judged)
+    if rows and not fixed:
+        return ReplayedRule(rule, "remains", flipped, estimate, judged)
+    return ReplayedRule(rule, "fixed" if judged else "unknown", flipped, estimate, judged)

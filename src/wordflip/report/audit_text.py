@@ -28,13 +28,16 @@ def print_audit(console: Console, run: StoredRun, findings: Findings) -> None:
                 text = texts[case.id]
                 item.add_row("", marked(text, (case.edit(text),), "new", "bold green"))
         console.print(item)
-    patterns = {"Fragile words": findings.fragile_words, "Confused classes": findings.confusions}
+    patterns = {
+        "Fragile words": [each.sentence for each in findings.fragile_words],
+        "Confused classes": [each.sentence for each in findings.confusions],
+    }
     for title, found in patterns.items():
         if found:
             console.print()
             console.print(plain(title, "bold"))
-        for each in found[:PATTERNS]:
-            console.print(Padding(plain(each.sentence), (0, 0, 0, 3), expand=False))
+        for sentence in found[:PATTERNS]:
+            console.print(Padding(plain(sentence), (0, 0, 0, 3), expand=False))
     console.print()
     console.print(plain(" ".join(verdict_sentences(run)), "bold"))
 

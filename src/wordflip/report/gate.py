@@ -17,7 +17,6 @@ from wordflip.report.limits import (
     as_share,
     as_shares,
     check_classes,
-    check_off_target,
     check_total,
 )
 from wordflip.report.measures import ATTACKED_ACCURACY, SUCCESS
@@ -67,10 +66,7 @@ def decide(
             f"The queries ran out on {starved:,} of the attacked examples. The result holds only "
             "against an attacker with as small a budget."
         )
-    for measure, limit in totals:
-        checks.append(check_total(run, measure, limit, warnings))
-        if measure is ATTACKED_ACCURACY:
-            checks += check_off_target(run, limit, warnings)
+    checks += [check_total(run, measure, limit, warnings) for measure, limit in totals]
     if class_rates:
         checks += check_classes(run, SUCCESS, class_rates, 1, warnings)
     if accuracies:

@@ -72,7 +72,7 @@ def briefly(name: str, checks: Mapping[str, Check]) -> list[Check]:
     outcomes: dict[Decided, dict[str, Check]] = {}
     for subject, check in checks.items():
         outcomes.setdefault(check.outcome, {})[subject] = check
-    brief = []
+    brief: list[Check] = []
     for outcome, group in outcomes.items():
         first, *others = group
         if len(group) <= 2 * MOST_LISTED:
@@ -99,6 +99,7 @@ def check_total(run: StoredRun, measure: Measure, limit: Limit, warnings: list[s
     check = limit.check(measure.key, title, estimate, warnings)
     if check.outcome == "passed":
         warnings += hidden_classes(run, measure, limit, results)
+        warnings += _carried_by_target(run, limit) if measure is ATTACKED_ACCURACY else []
         once = measure.estimate(distinct(results))
         if once is not None and limit.broken_by(once.value):
             warnings.append(
@@ -114,15 +115,16 @@ def check_total(run: StoredRun, measure: Measure, limit: Limit, warnings: list[s
     return check
 
 
-def check_off_target(run: StoredRun, limit: Limit, warnings: list[str]) -> list[Check]:
-    """The target's own texts are never attacked, so they must not carry the others past a limit."""
-    others = [result for result in run.results if result.label != run.target]
-    if run.target is None or len(others) == len(run.results):
+def _carried_by_target(run: StoredRun, limit: Limit) -> list[str]:
+    """A warning, if the target's own texts, which are never attacked, meet the limit for all."""
+    others = ATTACKED_ACCURACY.estimate([r for r in run.results if r.label != run.target])
+    if run.target is None or others is None or not limit.broken_by(others.value):
         return []
-    if (estimate := ATTACKED_ACCURACY.estimate(others)) is None:
-        return []
-    title = f"{ATTACKED_ACCURACY.title} without the target, {run.class_name(run.target)},"
-    return [limit.check(f"{ATTACKED_ACCURACY.key}_off_target", title, estimate, warnings)]
+    note = (
+        f"{ATTACKED_ACCURACY.title} passes only through the texts of the target, "
+        f"{run.class_name(run.target)}, which are never attacked."
+    )
+    return [f"{note} Without them it is {others.value:.1%}."]
 
 
 def hidden_classes(
