@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+import shutil
 import signal
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import toys
@@ -12,6 +14,7 @@ from victims.serving import REVIEWS, outcomes, run, server_fixture  # noqa: F401
 from victims.standin import HANG
 
 from wordflip import InputError, RunStopped
+from wordflip.store.hang import read_hang
 
 DATA = [*REVIEWS[:3], ("A good but endless film.", 1), *REVIEWS[3:]]
 QUICK = {"max_queries": 10}
@@ -69,7 +72,7 @@ def test_a_hang_on_an_edit_names_its_row(caplog):
     assert "an edit of row 3" in caplog.text
 
 
-def test_with_no_flag_the_row_is_named_and_the_model_is_left_alone(monkeypatch, caplog):
+def test_with_no_flag_the_row_is_named_and_the_model_is_left_alone(monkeypatch, caplog, tmp_path):
     monkeypatch.setattr("wordflip.engine.hangs.PATIENCE", 0.05)
 
     def until_reported():
@@ -77,9 +80,10 @@ def test_with_no_flag_the_row_is_named_and_the_model_is_left_alone(monkeypatch, 
         while not caplog.text and time.monotonic() < deadline:
             time.sleep(0.01)
 
-    finished = run(hanging(until_reported), DATA, **QUICK)
+    finished = run(hanging(until_reported), DATA, out=tmp_path, **QUICK)
+    assert not (tmp_path / "hang.json").exists()
     assert outcomes(finished) == outcomes(run(toys.sentiment, DATA, **QUICK))
-    assert re.search(r"test_hangs.py, line \d+.*--call-timeout.*row 3.*--fail-rows 3", caplog.text)
+    assert re.search(r"test_hangs.py, line \d+.*resume.*row 3.*--fail-rows 3", caplog.text)
 
 
 def test_ctrl_c_names_the_row_and_resuming_can_pass_it(monkeypatch, caplog, tmp_path):
@@ -97,6 +101,57 @@ def test_ctrl_c_names_the_row_and_resuming_can_pass_it(monkeypatch, caplog, tmp_
     finished = run(hanging(interrupted), DATA, out=tmp_path, fail_rows=[3], **QUICK)
     assert_only_that_row_failed(finished)
     assert not finished.verdict.ok  # one error in seven
+
+
+@pytest.mark.parametrize("where", ["in a loop", "in a batch", "one text", "on an edit"])
+def test_a_resume_with_no_flag_gets_past_it(monkeypatch, caplog, tmp_path, where):
+    monkeypatch.setattr("wordflip.engine.hangs.PATIENCE", 0.3)
+    impatient = True
+
+    def hang():
+        time.sleep(0.2 if impatient else 60)
+        raise KeyboardInterrupt
+
+    def in_a_batch(texts):
+        given = set(texts) - {DATA[3][0] if where == "on an edit" else None}
+        return hang() if "endless" in " ".join(given) else toys.sentiment(texts)
+
+    def one_text(text: str):
+        return in_a_batch([text])[0]
+
+    model = {"in a loop": hanging(hang), "one text": one_text}.get(where, in_a_batch)
+    with pytest.raises(KeyboardInterrupt):
+        run(model, DATA, out=tmp_path, **QUICK)
+    impatient = False
+    assert_only_that_row_failed(run(model, DATA, out=tmp_path, **QUICK))
+    assert re.search("no answer within .* s for (an edit of )?row 3", caplog.text)
+
+
+def test_a_model_that_was_only_slow_to_load_loses_no_row(monkeypatch, tmp_path):
+    monkeypatch.setattr("wordflip.engine.hangs.PATIENCE", 0.1)
+    waits = [0.2]
+
+    def predict(texts):
+        time.sleep(waits.pop() if waits else 0)
+        if impatient:
+            raise KeyboardInterrupt
+        return toys.sentiment(texts)
+
+    impatient = True
+    with pytest.raises(KeyboardInterrupt):
+        run(predict, out=tmp_path, **QUICK)
+    assert read_hang(tmp_path) == {text for text, _ in REVIEWS}
+    waits, impatient = [0.4], False
+    assert outcomes(run(predict, out=tmp_path, **QUICK)) == outcomes(run(toys.sentiment, **QUICK))
+    assert not read_hang(tmp_path)
+
+
+def test_the_stored_format(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "fixtures/hang-v1.json", tmp_path / "hang.json")
+    assert read_hang(tmp_path) == {"An endless film.", ("A film.", "It never ends.")}
+    (tmp_path / "hang.json").write_text("{")
+    with pytest.raises(InputError, match="Delete it"):
+        read_hang(tmp_path)
 
 
 def test_a_batch_that_is_only_slow_shrinks():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeAlias
 
 from wordflip.core.errors import RetryLater, RunStopped, WordflipError, describe
@@ -86,6 +87,8 @@ class Gateway:
     def rows(self, texts: Sequence[ModelInput]) -> list[Row | Failure]:
         """The victim's output for each text. A text is sent once however often it is listed."""
         wanted = list(dict.fromkeys(texts))
+        if self.hangs.suspects:
+            wanted.sort(key=self._is_clear, reverse=True)
         found: dict[ModelInput, Row | Failure] = {}
         if self.cache is not None:
             found.update(self.cache.get(wanted))
@@ -117,6 +120,7 @@ class Gateway:
         victim = self.victim
         if not isinstance(victim, Adapting) or victim.settled or not texts:
             return {}
+        texts = [*filter(self._is_clear, texts)] or texts[-1:]
         # The texts that a model fails on tend to be the longest and the shortest.
         by_length = sorted(texts[:64], key=lambda text: len(str(text)))
         usual = [self.known_good, by_length[len(by_length) // 2], by_length[len(by_length) // 4]]
@@ -136,10 +140,15 @@ class Gateway:
             self.known_good = next(iter(trials.answers))
         return trials.answers
 
+    def _is_clear(self, text: ModelInput) -> bool:
+        return text not in self.hangs.suspects
+
     def _batches(self, texts: Sequence[ModelInput], most: int) -> Iterator[Sequence[ModelInput]]:
         done = 0
         while done < len(texts):  # the batch size may shrink on the way
             batch = texts[done : done + min(most, self.batch_size)]
+            if self.hangs.suspects:
+                batch = [*takewhile(self._is_clear, batch)] or batch[:1]
             done += len(batch)
             yield batch
 

@@ -1,7 +1,7 @@
 """Notices a local model that hangs, and names the row.
 
-The model stays on the thread that called it, and is interrupted only under --call-timeout: from
-outside, a call that hangs cannot be told from one that is slow.
+The model stays on the thread that called it, and is interrupted only under --call-timeout, or once
+the run has been stopped in such a call: from outside, a hang cannot be told from a slow answer.
 """
 
 import logging
@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from traceback import walk_stack, walk_tb
 from types import FrameType
@@ -34,30 +34,42 @@ class _Call(NamedTuple):
     texts: Sequence[ModelInput]
     began: float
     thread: int
+    limit: float | None
 
 
 class HangWatch:
     def __init__(self, timeout: float | None, warn: bool) -> None:
         self.rows: dict[ModelInput, int] = {}
         """The row of each original text."""
+        self.suspects: set[ModelInput] = set()
+        """Texts of a call that never came back. Each is to be sent alone, and after the others."""
         self._timeout, self._warn = timeout, warn
-        self._slowest = 0.0
+        self._save: Callable[[Collection[ModelInput]], None] | None = None
+        self._slowest, self._widest = 0.0, 0
+        self._limit: float | None = None
         self._call: _Call | None = None
         self._reported: _Call | None = None
         self._watching = False
 
+    def remember(
+        self, suspects: set[ModelInput], save: Callable[[Collection[ModelInput]], None]
+    ) -> None:
+        """Take over what an earlier sitting saved, and save for the next."""
+        self.suspects, self._save = suspects, save
+
     def call(
         self, score: Callable[[Sequence[ModelInput]], object], texts: Sequence[ModelInput]
     ) -> object:
-        call = self._call = _Call(texts, time.monotonic(), threading.get_ident())
+        limit = self._limit = self._limit_for(len(texts))
+        call = self._call = _Call(texts, time.monotonic(), threading.get_ident(), limit)
         if self._warn and not self._watching:
             self._watching = True
             threading.Thread(target=self._look_on, name="wordflip-watch", daemon=True).start()
         try:
-            if self._timeout is None:
+            if limit is None:
                 output = score(texts)
             else:
-                with _time_limit(self._timeout):
+                with _time_limit(limit):
                     output = score(texts)
         except KeyboardInterrupt as stop:  # a regular expression lets no other thread run
             if self._warn and self._overdue(call, PATIENCE / 10):
@@ -66,12 +78,18 @@ class HangWatch:
         finally:
             self._call = None
         self._slowest = max(self._slowest, time.monotonic() - call.began)
+        self._widest = max(self._widest, len(texts))
+        if self._save and (call is self._reported or not self.suspects.isdisjoint(texts)):
+            self.suspects.difference_update(texts)
+            self._save(self.suspects)
         return output
 
     def gave_up(self, text: ModelInput) -> str:
         """Tell the user, and give the reason for the record."""
-        reason = f"gave no answer within --call-timeout {self._timeout:g} s for {self._name(text)}"
-        _log.warning("Warning: the model %s. That counts as an error.", reason)
+        reason = f"gave no answer within {round(self._limit or 0, 1):g} s for {self._name(text)}"
+        _log.warning(
+            "Warning: the model %s. That counts as an error. --call-timeout sets the limit.", reason
+        )
         return f"The model {reason}."
 
     def way_past(self, texts: Sequence[ModelInput]) -> str:
@@ -82,6 +100,12 @@ class HangWatch:
         flag = "" if row is None else f" If it is the cause, pass --fail-rows {row}."
         return f"It was given {self._name(texts[0])}.{flag}"
 
+    def _limit_for(self, count: int) -> float | None:
+        """A first call may load the model, so it has no limit of ours."""
+        if self._timeout is not None or not (self.suspects and self._widest):
+            return self._timeout
+        return max(PATIENCE, SLOWER * self._slowest * max(1, count / self._widest))
+
     def _look_on(self) -> None:
         """Ends when the model is idle, and is started again by the next call."""
         while True:
@@ -91,7 +115,7 @@ class HangWatch:
                 if self._call is None:  # else a call began just now, and counted on us
                     return
                 self._watching = True
-            elif self._overdue(call, PATIENCE):
+            elif self._overdue(call, PATIENCE + (call.limit or 0)):
                 frame = sys._current_frames().get(call.thread)
                 self._report(call, list(walk_stack(frame)) if frame else [])
 
@@ -108,12 +132,16 @@ class HangWatch:
                 break
             inside.append((frame, line))
         own = [(f, line) for f, line in inside if not f.f_code.co_filename.startswith(INSTALLED)]
+        texts = _in_hand(call.texts, [frame for frame, _ in inside])
+        if self._save:
+            self._save({*self.suspects, *texts})
         _log.warning(
-            "Warning: a call to the model has lasted %.0f s%s. If it hangs, run again with "
-            "--call-timeout SECONDS: a text that takes longer then counts as an error. %s",
+            "Warning: a call to the model has lasted %.0f s%s. If it hangs, stop the run and %s: "
+            "a text that takes too long then counts as an error. %s",
             time.monotonic() - call.began,
             f", and is at {own[0][0].f_code.co_filename}, line {own[0][1]}" if own else "",
-            self.way_past(_in_hand(call.texts, [frame for frame, _ in inside])),
+            "resume it with the same --out" if self._save else "add --call-timeout SECONDS",
+            self.way_past(texts),
         )
 
     def _row(self, text: ModelInput) -> int | None:

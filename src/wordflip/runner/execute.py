@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from wordflip.engine.cache import DiskCache, ScoreCache
@@ -15,6 +16,7 @@ from wordflip.runner.sequel import Sequel
 from wordflip.runner.sitting import Sitting
 from wordflip.search.learner import Learner
 from wordflip.store.folder import CACHE, check_usable, open_folder
+from wordflip.store.hang import read_hang, save_hang
 from wordflip.victims.base import Victim
 from wordflip.victims.spec import load_victim
 
@@ -49,6 +51,7 @@ def execute(
                 key = f"{info.fingerprint} labels" if labels_only else info.fingerprint
                 cache = running.enter_context(closing(DiskCache(out / CACHE, key)))
             gateway = Gateway(victim, job.transport, meter, cache, labels_only)
+            gateway.hangs.remember(read_hang(out), partial(save_hang, out))
             running.enter_context(_rare_collections())
             sitting = Sitting(job, rules, gateway, folder, observer or Observer(), sequel)
             sitting.carry_out(search)

@@ -10,6 +10,7 @@ from wordflip.core.errors import InputError, RunStopped
 from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, flag_name
 from wordflip.core.writing import writing
 from wordflip.store.findings import CHECKS, FINDINGS, PAGE
+from wordflip.store.hang import HANG
 from wordflip.store.journal import RESULTS, TEXTS_SENT, Journal, read_results, read_texts_sent
 from wordflip.store.manifest import MANIFEST, Manifest
 from wordflip.store.memory import MEMORY
@@ -18,7 +19,7 @@ LOCK = ".lock"
 ORIGINALS = "originals.jsonl"
 LESSONS = "lessons.jsonl"
 CACHE = "cache.sqlite"
-OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, CHECKS, FINDINGS, PAGE)
+OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, CHECKS, FINDINGS, PAGE, HANG)
 
 
 class RunFolder:
