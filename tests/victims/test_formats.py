@@ -85,7 +85,7 @@ def test_an_ambiguous_reply_needs_output_name(server):
         ({"predictions": ["good"] * 6}, "--labels-only"),
         ({"predictions": [0, 1] * 3}, "--labels-only"),
         ({"scores": [[None, None]] * 6}, "as numbers"),
-        ({"error": "oh"}, "Expected a list"),
+        ({"message": "oh"}, "Expected a list"),
         (Reply({}, 404), "Check the address"),
         (Reply(b"[" + b"0," * 6_000_000 + b"0]"), "limit of 10 MB"),
     ],

@@ -1,10 +1,14 @@
 """Functions as people have them, with no flag: each gives the plain function's run."""
 
 import asyncio
+from collections import namedtuple
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pydantic
 import pytest
 import toys
 from victims.serving import REVIEWS, outcomes, run
@@ -68,7 +72,42 @@ async def streamed(texts):
         yield scores(text)
 
 
+@dataclass
+class Prediction:
+    label: str
+    score: float
+
+
+class Response(pydantic.BaseModel):
+    positive: float
+    negative: float
+
+
+def batches(texts):
+    for at in range(0, len(texts), 4):
+        yield toys.sentiment(texts[at : at + 4])
+
+
+Named = namedtuple("Named", ["positive", "negative"])
+
 FORMS = {
+    "a dataclass": lambda text: Prediction(*winner(text)),
+    "pydantic models": lambda texts: [Response(**scores(text)) for text in texts],
+    "named tuples": lambda texts: [Named(**scores(text)) for text in texts],
+    "rows of a frame": lambda texts: [each for _, each in frame(texts).iterrows()],
+    "an Arrow table": lambda texts: pa.table(frame(texts)),
+    "a list for each class": lambda texts: frame(texts).to_dict("list"),
+    "a field of logits": lambda texts: {"logits": np.log(toys.sentiment(texts))},
+    "scores by text": lambda texts: {text: scores(text) for text in texts},
+    "batch by batch": batches,
+    "winners, then scores": lambda texts: (toys.sentiment(texts).argmax(1), toys.sentiment(texts)),
+    "score and label": lambda text: winner(text)[::-1],
+    "label and scores": lambda text: (winner(text)[0], scores(text)),
+    "scores among other fields": lambda text: (
+        {"text": text, "label": winner(text)[0], "latency_ms": 3.5} | scores(text)
+    ),
+    "percentages": lambda text: {name: 100 * p for name, p in scores(text).items()},
+    "the winner's percentage": lambda text: (winner(text)[0], 100 * winner(text)[1]),
     "one text, by name": lambda text: scores(text),
     "one text, no hint": lambda x: row(x),
     "one text, annotated": annotated,
@@ -103,7 +142,15 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_run(plain, form):
-    assert outcomes(run(FORMS[form], **QUICK)) == plain
+    finished = run(FORMS[form], **QUICK)
+    assert outcomes(finished) == plain
+    first = finished.results[0]
+    assert first.scores_before == pytest.approx(row(first.text), abs=1e-4)
+
+
+def test_a_number_beside_the_probabilities_is_not_taken_for_a_class():
+    with pytest.raises(InputError, match="'words' beside its probabilities"):
+        run(lambda text: scores(text) | {"words": len(text.split())})
 
 
 @pytest.mark.parametrize("rows", [1, 2, 6])

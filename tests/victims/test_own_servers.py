@@ -58,6 +58,9 @@ APPS = {
     "a list": fastapi("docs", lambda texts: [winner(text) for text in texts], list),
     "Flask": flask("text", lambda t: {"ok": True, "result": winner(t, "prediction")}),
     "Flask, a list": flask("text", lambda texts: toys.sentiment(texts)[:, 1].tolist()),
+    "an error under 200": lambda body, _: (
+        winner(body["text"]) if "text" in body else {"error": "?"}
+    ),
     "a default": lambda body, _: winner(body.get("text", "")),
     "in words": lambda body, _: (
         {"probabilities": toys.sentiment([body["review"]])[0].tolist()}
@@ -141,6 +144,13 @@ def test_a_server_that_refuses_everything_stops_the_run_at_once(server, status):
     server.app = lambda *_: Reply({"error": "no tenant given"}, status)
     with pytest.raises(RunStopped, match=r"no tenant given.*--request-template"):
         run(server.url, toys.reviews(200), retries=1)
+    assert len(server.requests) <= 8
+
+
+def test_errors_under_a_status_of_200_stop_the_run_too(server):
+    server.app = lambda *_: {"error": "no tenant given"}
+    with pytest.raises(InputError, match=r"no tenant given.*--request-template"):
+        run(server.url, toys.reviews(200))
     assert len(server.requests) <= 8
 
 

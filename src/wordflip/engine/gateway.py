@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeAlias
 
@@ -11,10 +10,11 @@ from wordflip.core.errors import RetryLater, RunStopped, WordflipError, describe
 from wordflip.core.options import Transport
 from wordflip.core.text import ModelInput
 from wordflip.engine.cache import ScoreCache, worth_keeping
+from wordflip.engine.first_calls import FirstCalls, Taken, out_of_room
 from wordflip.engine.hangs import HangWatch, TimedOut
 from wordflip.engine.meter import Meter
 from wordflip.victims.base import Victim
-from wordflip.victims.forms import Adapting, NoAnswer, Refused
+from wordflip.victims.forms import Adapting, Refused
 from wordflip.victims.scores import BadOutput, Failure, Row, to_rows
 
 Answered: TypeAlias = tuple[Sequence[ModelInput], Sequence[Row | Failure]]
@@ -22,30 +22,6 @@ Score: TypeAlias = Callable[[Sequence[ModelInput]], object]
 
 GIVE_UP_AFTER = 20
 """Texts that fail in a row, each sent alone, before we ask whether the model is down."""
-
-
-class _Taken(Exception):
-    """A trial failed in a way which shows that the model took the form of the call."""
-
-
-@dataclass(frozen=True)
-class _Trials:
-    batch: Sequence[ModelInput]
-    samples: Sequence[ModelInput]
-    resumed: bool
-    attempt: Callable[[Sequence[ModelInput], bool], list[Row] | BaseException]
-    answers: dict[ModelInput, Row]
-    """Of the last trial, which was in the form that is kept."""
-
-    def ask(self, texts: Sequence[ModelInput], patient: bool = False) -> BaseException | None:
-        self.answers.clear()
-        outcome = self.attempt(texts, patient)
-        if isinstance(outcome, list):
-            self.answers.update(zip(texts, outcome, strict=True))
-            return None
-        if isinstance(outcome, NoAnswer | TimedOut) or _out_of_room(outcome):
-            raise _Taken
-        return outcome
 
 
 class Gateway:
@@ -124,14 +100,14 @@ class Gateway:
         # The texts that a model fails on tend to be the longest and the shortest.
         by_length = sorted(texts[:64], key=lambda text: len(str(text)))
         usual = [self.known_good, by_length[len(by_length) // 2], by_length[len(by_length) // 4]]
-        trials = _Trials(
+        trials = FirstCalls(
             texts[: max(1, self.meter.room(self.batch_size))],
             list(dict.fromkeys(text for text in usual if text is not None))[:2],
             self.known_good is not None,
             lambda given, patient: self._attempt(given, victim.score, patient),
             {},
         )
-        with suppress(_Taken):
+        with suppress(Taken):
             victim.settle(trials)
         victim.settled = True
         if victim.one_text:
@@ -226,7 +202,7 @@ class Gateway:
             ) from error
         # A model's sys.exit(0) must not pass for ours.
         except (Exception, SystemExit, TimedOut) as error:
-            if _out_of_room(error):
+            if out_of_room(error):
                 stated = getattr(error, "limit", None) or len(texts)
                 fits = stated if stated < len(texts) else len(texts) // 2
                 self.batch_size = max(1, min(self.batch_size, fits))
@@ -252,7 +228,3 @@ class Gateway:
                 raise
 
         return counted() if self._caller is None else self._caller.call(counted, patient)
-
-
-def _out_of_room(error: BaseException) -> bool:
-    return isinstance(error, MemoryError) or "out of memory" in str(error).lower()

@@ -45,7 +45,10 @@ class FunctionVictim(Adapting):
 
     def score(self, texts: Sequence[ModelInput]) -> object:
         if not self.one_text:
-            return plain_rows(self._call(list(texts)), self._names)
+            output = self._call(list(texts))
+            if isinstance(output, dict) and all(text in output for text in texts):
+                output = [output[text] for text in texts]
+            return plain_rows(output, self._names)
         (text,) = texts
         halves = self._takes == "halves" and not isinstance(text, str)
         output = self._call(*text) if halves else self._call(text)

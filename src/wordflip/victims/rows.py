@@ -1,13 +1,15 @@
 """The shapes in which a model may answer, brought to one row per text."""
 
 import math
+import re
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from wordflip.core.errors import InputError
-from wordflip.victims.shapes import drained
+from wordflip.victims.shapes import WINNER_FIELDS, drained
 
 Row: TypeAlias = list[float] | dict[str, float] | str
 """One text's output as the model gave it: scores in order, scores by class name, or a label."""
@@ -18,8 +20,12 @@ LABEL_FIELDS = (
     *("label", "class", "class_name", "prediction", "predicted_label", "predicted_class"),
     *("sentiment", "category", "intent"),
 )
-_WINNER_FIELDS = ("score", "confidence", "probability", "prob", "proba")
 _ROW_FIELDS = (*SCORE_FIELDS, MODERATION_FIELD, "cats")
+_NO_CLASS = re.compile(
+    r"model_(name|version)|request_id|timestamp|status_code|(latency|elapsed).*|.*_ms"
+    r"|(inference|processing|response)_time"
+)
+"""What a reply may hold beside scores by name."""
 
 
 class BadOutput(InputError):
@@ -98,14 +104,31 @@ def _unwrapped(row: Any, labels_only: bool) -> Any:
                 inner = dict(zip(row["labels"], inner, strict=True))
             return _unwrapped(inner, labels_only) if _has_fields(inner) else inner
         if (field := label_field(row)) is not None:
-            scored = not labels_only and any(name in row for name in _WINNER_FIELDS)
-            return _unwrapped([row], labels_only) if scored else row[field]
-        # A moderation service gives null for a category that its model lacks.
-        return {str(name): float(score) for name, score in row.items() if score is not None} or None
+            scored = not labels_only and any(name in row for name in WINNER_FIELDS)
+            if scored or labels_only or row[field] not in row:
+                return _unwrapped([row], labels_only) if scored else row[field]
+        return {str(name): float(score) for name, score in named_scores(row).items()} or None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise BadOutput(
             f"Expected class scores as numbers, but the model returned {row!r:.80}."
         ) from None
+
+
+def named_scores(row: Mapping[str, Any]) -> dict[str, Any]:
+    """A moderation service gives null for a category that its model lacks."""
+    winner = label_field(row)
+    return {
+        name: value
+        for name, value in row.items()
+        if value is not None and name != winner and not _is_aside(str(name), value)
+    }
+
+
+def _is_aside(name: str, value: object) -> bool:
+    """`text` and `model` may also be classes, but then their values are numbers."""
+    if name in ("text", "input", "model", "id", "status"):
+        return isinstance(value, str)
+    return _NO_CLASS.fullmatch(name) is not None
 
 
 def label_field(row: Mapping[str, Any]) -> str | None:
@@ -116,8 +139,9 @@ def label_field(row: Mapping[str, Any]) -> str | None:
 
 
 def _scored_label(item: Mapping[str, Any]) -> tuple[str, float]:
-    score = next((field for field in _WINNER_FIELDS if field in item), "score")
-    return str(item[label_field(item) or "name"]), float(item[score])
+    score = next((field for field in WINNER_FIELDS if field in item), "score")
+    label = item[label_field(item) or "name"]
+    return str(label.value if isinstance(label, Enum) else label), float(item[score])
 
 
 def _is_several(value: object) -> bool:

@@ -14,6 +14,7 @@ from wordflip.core.goals import FLOOR, Scores
 from wordflip.core.names import CONVENTIONS, OTHER, as_label, fold, loosely
 from wordflip.victims.named import column_order, in_order
 from wordflip.victims.rows import BadOutput, Row, to_rows
+from wordflip.victims.scales import as_shares, check_strays, in_percent, in_unit_range, sums_to_one
 
 __all__ = [
     "FLOOR",
@@ -47,6 +48,7 @@ class ScoreReader:
     """One column that is not independent stands for the second of two classes."""
     keys: tuple[str, ...] = ()
     """For a model that names its scores, its own name for each column."""
+    percent: bool = False
 
     @property
     def independent(self) -> bool:
@@ -56,6 +58,8 @@ class ScoreReader:
         if self.kind == "labels":
             return [row if isinstance(row, Failure) else self._one_hot(str(row)) for row in rows]
         columns = self.columns
+        if self.percent:
+            rows = [row if isinstance(row, Failure) else as_shares(row) for row in rows]
         rows = [self._listed(row) if isinstance(row, dict) else row for row in rows]
         good = [row for row in rows if type(row) is list and len(row) == columns]
         scores = self._logs(np.array(good).reshape(-1, columns))
@@ -86,9 +90,9 @@ class ScoreReader:
         lone = self.columns == 1 and not self.independent
         with np.errstate(all="ignore"):
             if self.kind in ("probabilities", "independent"):
-                sound = _in_unit_range(raw)
+                sound = in_unit_range(raw)
                 if not lone and not self.independent:
-                    sound &= _sums_to_one(raw)
+                    sound &= sums_to_one(raw)
                 logs = np.log(np.clip(np.hstack([1 - raw, raw]) if lone else raw, FLOOR, 1))
             else:
                 sound = np.isfinite(raw.max(axis=1))
@@ -128,15 +132,6 @@ def _place(label: str) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) < 5 else None
 
 
-def _in_unit_range(raw: np.ndarray) -> np.ndarray:
-    return np.asarray(((raw >= 0) & (raw <= 1 + 1e-6)).all(axis=1))
-
-
-def _sums_to_one(raw: np.ndarray) -> np.ndarray:
-    """Allows for each score being rounded to two places."""
-    return np.asarray(abs(raw.sum(axis=1) - 1) <= min(0.25, 0.01 + 0.005 * raw.shape[1]))
-
-
 def label_reader(rows: Sequence[Row], names: Sequence[str] | None, seen: set[str]) -> ScoreReader:
     """The reader for a labels-only model. `seen` holds the data's own labels."""
     if names is None:
@@ -160,6 +155,9 @@ def score_reader(
     rows: Sequence[Row], names: Sequence[str] | None, scale: str, multi_label: bool
 ) -> ScoreReader:
     """Tell from the originals' rows whether they are probabilities or logits."""
+    if scale == "auto" and not multi_label and in_percent(rows):
+        shares = list(map(as_shares, rows))
+        return replace(score_reader(shares, names, "probabilities", False), percent=True)
     named = [row for row in rows if isinstance(row, dict)]
     if named and len(named) < len(rows) and isinstance(rows[0], list):  # see `_listed`
         rows = [list(row.values()) if isinstance(row, dict) else row for row in rows]
@@ -174,6 +172,8 @@ def score_reader(
                 "it return them all (top_k=None), list the classes in --labels, or pass "
                 "--labels-only."
             )
+        if scale == "auto" and not multi_label:
+            check_strays(np.array(listed), keys)
         return replace(score_reader(listed, names or keys, scale, multi_label), keys=keys)
     columns = len(rows[0])
     if any(len(row) != columns for row in rows):
@@ -184,16 +184,16 @@ def score_reader(
     if not len(raw):
         raise BadOutput(f"Expected finite scores, but the model returned {rows[0]!s:.80}.")
     if scale == "auto":
-        scale = "probabilities" if _in_unit_range(raw).all() else "logits"
+        scale = "probabilities" if in_unit_range(raw).all() else "logits"
         if columns == 1 and len(raw) >= 10 and (raw == raw.round()).all():
             raise BadOutput(
                 "Expected scores, but the model returned only whole numbers, which look like "
                 "labels. Return scores, or pass --labels-only."
             )
-    if scale == "probabilities" and not _in_unit_range(raw).any():
+    if scale == "probabilities" and not in_unit_range(raw).any():
         raise BadOutput(f"Expected probabilities, but got {rows[0]!s:.80}. Pass --scores logits.")
     if scale == "probabilities" and columns > 1 and not multi_label:
-        off = raw[~_sums_to_one(raw)]
+        off = raw[~sums_to_one(raw)]
         if len(off) > len(raw) / 10:
             raise BadOutput(
                 f"The model's scores, such as {off[0].tolist()!s:.80}, do not add up to 1. For a "

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from dataclasses import asdict, is_dataclass
+from itertools import chain, islice
 from numbers import Real
 from typing import Any
 
@@ -11,7 +12,10 @@ from wordflip.core.names import loosely
 LONGEST = 100_000
 """Items taken from a generator, so that an endless one ends as a wrong shape."""
 FASTTEXT_PREFIX = "__label__"
+WINNER_FIELDS = ("score", "confidence", "probability", "prob", "proba")
 
+_AS_FIELDS = ("_asdict", "model_dump", "to_dict")
+_SINGULAR = {"labels": "label", "scores": "score", "confidences": "confidence"}
 _AFFIX = re.compile(
     r"^(?:p|prob|proba|probability|score|logit|class)(?:[_ ]|(?=\d+$))"
     r"|[_ ](?:prob|proba|probability|score|logit)$",
@@ -24,15 +28,23 @@ def plain_rows(output: Any, names: Sequence[str] = ()) -> Any:
     output = drained(output)
     if hasattr(output, "columns"):
         return _frame_rows(output, names)
+    if isinstance(output, Mapping) and (columns := _columns(output)):
+        return _column_rows(columns, names)
     if isinstance(output, tuple) and len(output) == 2:
         labels, scores = output
         if _is_ranking(labels, scores):  # the winner of each text, and its probability
             return [_ranking([label], [score]) for label, score in zip(*output, strict=True)]
         if _same_length(labels, scores) and all(map(_is_ranking, labels, scores)):
             return list(map(_ranking, labels, scores))
+        if _same_length(labels, scores) and (_ndim(labels), _ndim(scores)) == (1, 2):
+            return scores  # beside the winners that they imply
     if hasattr(output, "to_list"):  # a series, perhaps of lists or dictionaries
         output = output.to_list()
-    return list(map(_row, output)) if isinstance(output, list | tuple) else output
+    if not isinstance(output, list | tuple):
+        return output
+    if output and all(_ndim(part) == 2 for part in output):  # batch by batch
+        output = list(chain.from_iterable(output))
+    return [_row(row, names) for row in output]
 
 
 def one_row(output: Any, names: Sequence[str] = ()) -> Any:
@@ -40,19 +52,17 @@ def one_row(output: Any, names: Sequence[str] = ()) -> Any:
     output = drained(output)
     if hasattr(output, "columns"):
         return _frame_rows(output, names)
-    if hasattr(output, "to_dict") and hasattr(output, "index"):  # a series
-        return [output.to_dict()]
-    if hasattr(output, "shape"):
+    if hasattr(output, "shape") and not hasattr(output, "to_dict"):
         return output if len(output.shape) > 1 else output[None]
-    output = _row(output)
+    output = _row(output, names)
     if isinstance(output, list | tuple) and len(output) == 1 and not isinstance(output[0], Real):
-        return [_row(output[0])]
+        return [_row(output[0], names)]
     return [output]
 
 
 def by_character(output: Any, text: object) -> bool:
     """Whether a model that takes lists, given one text, seems to have scored its characters."""
-    listed = isinstance(output, list | tuple) or getattr(output, "ndim", 0) > 0
+    listed = isinstance(output, list | tuple) or _ndim(output) > 0
     return listed and isinstance(text, str) and len(output) == len(text) > 2
 
 
@@ -60,7 +70,7 @@ def drained(output: Any) -> Any:
     return list(islice(output, LONGEST)) if isinstance(output, Iterator) else output
 
 
-def _row(row: Any) -> Any:
+def _row(row: Any, names: Sequence[str]) -> Any:
     if isinstance(row, float | str | Mapping):
         return row
     if hasattr(row, "cats"):
@@ -74,7 +84,29 @@ def _row(row: Any) -> Any:
             return _ranking(*row)
         if all(map(_is_scored_label, row)):
             return _ranking(*zip(*row, strict=True))
+        if len(row) == 2 and isinstance(row[0], str) and _is_several(row[1]):
+            return _row(row[1], names)  # beside the winner that they imply
+    if isinstance(row, tuple) and _is_scored_label(row[::-1]):
+        return _ranking(row[1:], row[:1])
+    if type(row) is not list and (fields := _fields(row)):
+        return _column_rows({str(name): [value] for name, value in fields.items()}, names)[0]
     return row
+
+
+def _fields(row: Any) -> Mapping[Any, Any] | None:
+    """Of a dataclass, a named tuple, a pydantic model or a series."""
+    if is_dataclass(row) and not isinstance(row, type):
+        return asdict(row)
+    found = next((name for name in _AS_FIELDS if hasattr(row, name)), None)
+    return None if found is None else dict(getattr(row, found)())
+
+
+def _ndim(value: Any) -> int:
+    return int(getattr(value, "ndim", 0))
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, list | tuple | Mapping) or _ndim(value) > 0
 
 
 def _is_scored_label(item: Any) -> bool:
@@ -82,7 +114,7 @@ def _is_scored_label(item: Any) -> bool:
 
 
 def _same_length(one: Any, other: Any) -> bool:
-    listed = all(isinstance(x, list | tuple) or getattr(x, "ndim", 0) for x in (one, other))
+    listed = all(isinstance(x, list | tuple) or _ndim(x) for x in (one, other))
     return listed and len(one) == len(other) > 0
 
 
@@ -96,22 +128,45 @@ def _is_ranking(labels: Any, scores: Any) -> bool:
 def _ranking(labels: Sequence[str], scores: Sequence[float]) -> dict[str, float]:
     """fastText adds 0.00001 to each probability, and one above 1 would pass for a logit."""
     return {
-        str(label).removeprefix(FASTTEXT_PREFIX): 1.0 if 1 < score < 1.0001 else float(score)
+        str(getattr(label, "value", label)).removeprefix(FASTTEXT_PREFIX): 1.0
+        if 1 < score < 1.0001
+        else float(score)
         for label, score in zip(labels, scores, strict=True)
     }
 
 
+def _columns(output: Mapping[Any, Any]) -> dict[str, list[Any]] | None:
+    """A dictionary that holds a list for each class, or for each field of a row."""
+    lists = {
+        str(name): each.tolist() if _ndim(each) else list(each)
+        for name, each in output.items()
+        if _is_several(each)
+    }
+    if len(lists) < len(output) or len(set(map(len, lists.values()))) != 1:
+        return None
+    flat = not any(_is_several(cell) for each in lists.values() for cell in each)
+    return {_SINGULAR.get(name, name): each for name, each in lists.items()} if flat else lists
+
+
 def _frame_rows(frame: Any, names: Sequence[str]) -> list[Any]:
+    if hasattr(frame, "to_pydict"):  # an Arrow table
+        return _column_rows(frame.to_pydict(), names)
+    return _column_rows({str(name): frame[name].to_list() for name in frame.columns}, names)
+
+
+def _column_rows(columns: dict[str, list[Any]], names: Sequence[str]) -> list[Any]:
     """By name, unless the columns have no names or `names` gives them all other ones."""
-    columns = {str(name): frame[name].to_list() for name in frame.columns}
     scores = {k: v for k, v in columns.items() if all(isinstance(x, float) for x in v)}
-    if len(scores) > 1:  # the rest is the text, its id or the winning label
-        columns = scores
+    several = any(_is_several(each[0]) for each in columns.values() if each)
+    if len(scores) > 1 and not several and not scores.keys() & WINNER_FIELDS:
+        columns = scores  # the rest is the text, its id or the winning label
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    if len(columns) == 1 and rows and _is_several(rows[0][0]):
+        return [_row(cell, names) for (cell,) in rows]
     wanted, keys = set(map(loosely, names)), list(columns)
     bare = [_AFFIX.sub("", key) for key in keys]
     if len(set(bare)) == len(keys) and all(map(_AFFIX.search, keys)):
         keys = keys if wanted & set(map(loosely, keys)) else bare
     unnamed = len(keys) == 1 or keys == list(map(str, range(len(keys))))
-    renamed = wanted and len(scores) > 1 and not wanted & set(map(loosely, keys))
+    renamed = wanted and columns is scores and not wanted & set(map(loosely, keys))
     return rows if unnamed or renamed else [dict(zip(keys, row, strict=True)) for row in rows]

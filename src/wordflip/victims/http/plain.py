@@ -1,5 +1,6 @@
 """Servers that speak JSON in no set format, and MLflow's, whose replies are one case of that."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,13 @@ from wordflip.victims.forms import Trials
 from wordflip.victims.http.client import Client
 from wordflip.victims.http.requests import Fields, Template, likely_forms
 from wordflip.victims.http.served import Served, columns
-from wordflip.victims.rows import MODERATION_FIELD, SCORE_FIELDS, BadOutput, label_field
+from wordflip.victims.rows import (
+    MODERATION_FIELD,
+    SCORE_FIELDS,
+    BadOutput,
+    label_field,
+    named_scores,
+)
 from wordflip.victims.shapes import by_character, one_row, plain_rows
 
 _WRAPPERS = ("predictions", "prediction", "outputs", "results", "result", "output", "data")
@@ -25,8 +32,12 @@ _NAME_FIELDS = ("classes", "class_names")
 _PATH_ADVICE = "Say where the scores are with --scores-path or --output-name (see docs/servers.md)."
 
 
-class _OneAnswer(BadOutput):
-    """A list of texts got the answer to one, so the server may not have read the list."""
+class _NotRead(BadOutput):
+    """A list of texts got an error, or the answer to one, so the server may not have read it."""
+
+    def __init__(self, reason: str, reply: str = "") -> None:
+        super().__init__(reason)
+        self.reply = reply
 
 
 class PlainJson(Served):
@@ -61,7 +72,12 @@ class PlainJson(Served):
 
     def score(self, texts: Sequence[ModelInput]) -> object:
         reply = self.post(self.client.address.url, self._form.body(texts), self._form.in_query)
-        rows = self.rows(reply, texts)
+        try:
+            rows = self.rows(reply, texts)
+        except BadOutput as error:
+            if isinstance(reply, dict) and reply.get("error"):  # under a status of 200
+                raise _NotRead(str(error), json.dumps(reply["error"])) from None
+            raise
         if isinstance(rows[0] if rows else None, dict) and MODERATION_FIELD in rows[0]:
             self.info = replace(self.info, multi_label=True)
         return rows
@@ -71,7 +87,7 @@ class PlainJson(Served):
         super().settle(trials)
 
     def is_final(self, fault: BaseException) -> bool:
-        return super().is_final(fault) and not isinstance(fault, _OneAnswer)
+        return super().is_final(fault) and not isinstance(fault, _NotRead)
 
     def try_other_forms(self, trials: Trials, fault: BaseException) -> bool:
         given, unread = self._given, None
@@ -140,7 +156,7 @@ class PlainJson(Served):
         found, holder, key, field = reply, None, None, self.options.output_name
         if isinstance(reply, dict) and field is None and _is_one_answer(reply, count):
             error = self.unexpected("a row of scores for each text", reply, self.advice)
-            raise _OneAnswer(str(error))
+            raise _NotRead(str(error))
         for _ in range(2):  # as in {"data": {"scores": [...]}}
             if isinstance(found, dict):
                 fields = (field,) if field in found else _ANSWER_FIELDS
@@ -174,8 +190,10 @@ class Mlflow(PlainJson):
 def _is_row(found: Any) -> bool:
     if not isinstance(found, dict):
         return found is not None
-    named = label_field(found) is not None or MODERATION_FIELD in found
-    return named or all(type(value) in (int, float) for value in found.values())
+    if label_field(found) is not None or MODERATION_FIELD in found:
+        return True
+    scores = named_scores(found).values()
+    return bool(scores) and all(type(score) in (int, float) for score in scores)
 
 
 def _is_one_answer(reply: dict[str, Any], count: int) -> bool:
