@@ -87,6 +87,13 @@ def test_bfloat16_stays_within_its_noise_and_rescores_in_float32(saved):
     assert half.info.fingerprint != full.info.fingerprint
 
 
+@pytest.mark.parametrize(("has_it", "expected"), [(True, "bfloat16"), (False, "float32")])
+def test_auto_precision_follows_the_processor(saved, monkeypatch, has_it, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it})
+    auto, named = (tiny.load(saved("gpt2"), precision=p, device="cpu") for p in ("auto", expected))
+    assert auto.info == named.info
+
+
 def test_a_half_precision_checkpoint_runs_in_float32(tmp_path):
     model, words = tiny.build("distilbert")
     model.bfloat16().save_pretrained(tmp_path)

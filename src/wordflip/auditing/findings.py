@@ -11,6 +11,8 @@ from wordflip.auditing.patterns import confusions, fragile_words
 from wordflip.auditing.proposing import Proposer
 from wordflip.auditing.rules import Rule, rules_of
 from wordflip.auditing.trials import Tester, Trial
+from wordflip.core.text import ModelInput
+from wordflip.engine.attempt import Task
 from wordflip.report.intervals import LEVEL, count_interval
 from wordflip.runner.sequel import Stage
 from wordflip.runner.waves import read_lessons
@@ -38,7 +40,7 @@ class Finder:
         folder, engine = stage.folder, stage.engine
         run = StoredRun(folder.path, folder.manifest, read_results(folder.path))
         attacked = {result.id for result in run.results if result.attacked}
-        distinct = {}  # a repeated text is no new evidence
+        distinct: dict[ModelInput, Task] = {}  # a repeated text is no new evidence
         for task in stage.tasks:
             if task.example.id in attacked:
                 distinct.setdefault(task.example.model_input(task.example.text), task)

@@ -25,6 +25,7 @@ AUDIT_DEFAULTS: Mapping[str, Any] = {
     "judge": "auto",
     "max_queries": 60,
     "effort": 3,
+    "precision": "auto",
 }
 
 T = TypeVar("T")
@@ -129,8 +130,10 @@ class ModelOptions(Options):
         None, "A prompted model's answer for each class, in order. Default: --labels."
     )
     max_length: int | None = option(None, "Tokens that a transformer reads.", least=4)
-    precision: Literal["float32", "float16", "bfloat16"] = option(
-        "float32", "Half precision is faster; each flip is then re-checked in float32."
+    precision: Literal["auto", "float32", "float16", "bfloat16"] = option(
+        "float32",
+        "Half precision is faster; each flip is then re-checked in float32. auto: bfloat16 where "
+        "the hardware has it.",
     )
     fast_path: bool = option(True, "Score a transformer by shortcuts, checked as the run goes.")
     device: str | None = option(None, "cpu, cuda, cuda:1 or mps. Default: best.", identity=False)

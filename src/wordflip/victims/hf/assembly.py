@@ -14,7 +14,12 @@ from wordflip.neural.quiet import quietly
 from wordflip.victims.hf import loading
 from wordflip.victims.hf.checkpoint import Checkpoint
 from wordflip.victims.hf.classifier import load_classifier, no_head
-from wordflip.victims.hf.hardware import free_memory, keep_freed_memory, pick_device
+from wordflip.victims.hf.hardware import (
+    free_memory,
+    keep_freed_memory,
+    pick_device,
+    settle_precision,
+)
 from wordflip.victims.hf.prompted import load_language_model
 from wordflip.victims.hf.victim import TransformerVictim
 from wordflip.victims.prompts import Prompt
@@ -26,6 +31,7 @@ def from_checkpoint(
     name: str, checkpoint: Checkpoint, prompt: Prompt | None, options: ModelOptions
 ) -> TransformerVictim:
     device = pick_device(options.device)
+    options = settle_precision(options, device)
     keep_freed_memory()
     config = loading.load_config(checkpoint)
     load = load_classifier if prompt is None else load_language_model
@@ -53,6 +59,7 @@ def from_objects(source: Any, options: ModelOptions) -> TransformerVictim:
         raise InputError(f"{name} is a classifier, so it takes no prompt or label words.")
     tokenizer = copy.deepcopy(tokenizer)  # a call leaves its truncation settings behind
     prompt = Prompt.of(options) if prompted else None
+    options = settle_precision(options, model.device)
     with _first_run(name):
         return TransformerVictim(name, model, tokenizer, prompt, options)
 

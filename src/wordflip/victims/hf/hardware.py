@@ -3,10 +3,12 @@
 import ctypes
 import os
 import platform
+from dataclasses import replace
 
 import torch
 
 from wordflip.core.errors import InputError
+from wordflip.core.options import ModelOptions
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -34,7 +36,13 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulation is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def settle_precision(options: ModelOptions, device: torch.device) -> ModelOptions:
+    if options.precision != "auto":
+        return options
+    return replace(options, precision="bfloat16" if has_bfloat16(device) else "float32")
 
 
 def keep_freed_memory() -> None:
