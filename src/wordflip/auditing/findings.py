@@ -73,8 +73,9 @@ class Finder:
         # Picking the winners narrows what their intervals cover, so they are widened to match
         # (Benjamini and Yekutieli, 2005).
         level = 1 - (1 - LEVEL) * len(confirmed) / len(tested) if confirmed else LEVEL
+        told = merge(confirmed)
         Findings(
-            rules=[_finding(run, each, kinds, level) for each in merge(confirmed)],
+            rules=[_finding(run, each, kinds, level, told[:at]) for at, each in enumerate(told)],
             unconfirmed=[_finding(run, e, kinds, LEVEL) for e in tested if not e.confirmed],
             chance={
                 family: Rate(**_rate([t for t in chance if t.edit.family == family], LEVEL))
@@ -97,8 +98,15 @@ def _rate(trials: Sequence[Trial], level: float) -> dict[str, Any]:
 
 
 def _finding(
-    run: StoredRun, tested: Tested, kinds: Mapping[str, Mapping[str, str]], level: float
+    run: StoredRun,
+    tested: Tested,
+    kinds: Mapping[str, Mapping[str, str]],
+    level: float,
+    earlier: Sequence[Tested] = (),
 ) -> RuleFinding:
+    def is_told(trial: Trial) -> bool:
+        return any(each.rule in rules_of(trial.edit, trial.task.example.text) for each in earlier)
+
     def phrase_of(rule: Rule) -> str:
         return rule.phrase(kinds.get(rule.family, {}))
 
@@ -119,7 +127,7 @@ def _finding(
         to_class=new,
         examples=[
             Shown(id=trial.task.example.id, text=trial.task.example.text, adversarial=trial.text)
-            for trial in sorted(flips, key=_clearest)[:EXAMPLES]
+            for trial in sorted(flips, key=lambda t: (is_told(t), _clearest(t)))[:EXAMPLES]
         ],
         merged=[*dict.fromkeys(p for p in map(phrase_of, tested.merged) if p != phrase)],
         used_by=[r.id for r in run.results if any(rule in rules_of(e, r.text) for e in r.edits)],

@@ -35,7 +35,7 @@ class Rule(NamedTuple):
         return "/".join(self).rstrip("/")
 
     def phrase(self, kinds: Mapping[str, str]) -> str:
-        old, new = f"“{self.old}”", f"“{self.new}”"
+        old, new = (re.sub(r"\bi\b(?!\.)", "I", f"“{side}”") for side in (self.old, self.new))
         if self.kind:
             return kinds.get(self.kind, f"an edit of the kind “{self.kind}”")
         if self.place:
