@@ -10,7 +10,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -97,7 +97,7 @@ class Teacher:
         used, y = _from_nearest(_sets(members, len(numbers)), moved)
         context = used @ effects.context
         loadings = (context[:, effects.terms == term] for term in range(INTERACTION))
-        interaction = np.diag(abs(used).sum(axis=1)) * effects.factor**2
+        interaction = np.diag((used * used).sum(axis=1)) * effects.factor**2
         x = used @ effects.features
         return _Block(
             memory.rows(effects.keys),
@@ -162,7 +162,7 @@ def _sets(members: Sequence[Sequence[int]], edits: int) -> Matrix:
     return sets if math.prod(sets.shape) > MOST_CELLS else sets.toarray()
 
 
-def _dense(matrix: Matrix) -> np.ndarray:
+def _dense(matrix: Any) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
 
 
