@@ -122,6 +122,8 @@ def replay(
     replayed = replaying.replay(stored, model, options, data.label_map, originals, flips)
     decision = replayed.decision(limit, rule_limit)
     _warn([*decision.figures["problems"], *decision.warnings])
+    if limit is None and rule_limit is None and decision and decision.figures["still_flipped"]:
+        _warn(["Some flips still work, but with no max_success_rate the decision is true."])
     return decision
 
 

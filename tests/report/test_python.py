@@ -67,6 +67,11 @@ def test_compare_and_replay_give_what_the_commands_print(cli, weak, strong, mode
     assert found.figures["success_rate"] == 1
 
 
+def test_a_replay_that_no_flip_could_fail_says_so(weak):
+    with pytest.warns(UserWarning, match="with no max_success_rate the decision is true"):
+        assert wordflip.replay(weak, Run.load(weak).manifest.model.name)
+
+
 def test_a_rule_fails_a_replay_from_python(audited, model):
     decision = wordflip.replay(audited, model("link_shy"), max_rule_rate=0.1)
     assert (decision.outcome, decision.figures["outcome"]) == ("failed", "failed")
