@@ -31,9 +31,8 @@ def _direction(comparison: Comparison, measure: Measure, at: int) -> int | None:
 
 
 def _headline(comparison: Comparison, at: int) -> str:
-    (first, name), (old, new) = (
-        (each[0], each[at]) for each in (comparison.names, comparison.runs)
-    )
+    first, name = comparison.names[0], comparison.names[at]
+    old, new = comparison.runs[0], comparison.runs[at]
     direction = _direction(comparison, SUCCESS, at)
     if direction is None:
         return f"No text was attacked in every run, so {name} cannot be compared with {first}."

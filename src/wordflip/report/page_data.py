@@ -53,7 +53,8 @@ def run_data(run: StoredRun, marked: Sequence[str], charts: Sequence[Chart]) -> 
 
 
 def _example(run: StoredRun, result: Result, repeats: int | None) -> dict[str, Any]:
-    entry = example(run, result) | attempt(run, result) | {"values": _values(result)}
+    entry: dict[str, Any] = example(run, result) | attempt(run, result)
+    entry["values"] = _values(result)
     entry |= known(repeats=repeats, inconclusive=result.inconclusive or None)
     if result.flipped:
         entry["flip"]["key"] = marking.own_mark(result).key
