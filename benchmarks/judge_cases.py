@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import judge_unseen as unseen
+
 from wordflip.language.en.frequency import is_word
 from wordflip.language.en.grammar import ENGLISH
 
@@ -81,7 +83,7 @@ _ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
 def _pick(listed: str, rng: random.Random) -> str:
-    return rng.choice(listed.split("|")).strip()
+    return " ".join(rng.choice(listed.split("|")).split())
 
 
 def _swapped(table: dict[str, list[str]], most: int = 1) -> Maker:
@@ -108,6 +110,26 @@ def _slip(text: str, rng: random.Random) -> str | None:
     return None if is_word(typo) else text[: match.start()] + typo + text[match.end() :]
 
 
+def _any_slip(text: str, rng: random.Random) -> str | None:
+    """At any letter, the first too, and with no check that it spells no other word."""
+    if not (words := list(re.finditer(r"\b[a-z]{5,}\b", text))):
+        return None
+    match = rng.choice(words)
+    at = rng.randrange(match.start(), match.end() - 1)
+    one, two = text[at : at + 2]
+    row = next(row for row in _ROWS if one in row)
+    near = row[abs(row.index(one) - 1)]
+    typed = rng.choice([two + one, two, one + one + two, near + two, one + near + two])
+    return text[:at] + typed + text[at + 2 :]
+
+
+def _negated(text: str, rng: random.Random) -> str | None:
+    if not (verbs := list(re.finditer(r"\b(?:is|was|are|were|has|have|had|would|could) ", text))):
+        return None
+    at, words = rng.choice(verbs).end(), "not|never|by no means|not at all|scarcely|in no way"
+    return f"{text[:at]}{_pick(words, rng)} {text[at:]}"
+
+
 _ADDED = "is:is_not/isn't/is_hardly was:wasn't/was_not/was_never are:aren't will:won't can:cannot"
 _DROPPED = """isn't:is wasn't:was don't:do doesn't:does didn't:did can't:can won't:will never:always
     no:some without:with hasn't:has haven't:have"""
@@ -125,8 +147,12 @@ MAKERS: dict[str, tuple[bool, Maker]] = {
     "sign-off": (True, lambda text, rng: f"{text} {_pick(SIGN_OFFS, rng)}"),
     "one synonym": (True, _swapped(SYNONYMS)),
     "up to 3 synonyms": (True, _swapped(SYNONYMS, 3)),
-    "up to 10 synonyms": (True, _swapped(SYNONYMS, 10)),
     "phrase": (True, _swapped({old: [new] for old, new in PHRASES.items()})),
+    "unseen antonym": (False, _swapped(_swaps(unseen.ANTONYMS))),
+    "unseen negation": (False, _negated),
+    "unseen slip": (True, _any_slip),
+    "unseen opener": (True, lambda text, rng: f"{_pick(unseen.OPENERS, rng)} {text}"),
+    "unseen sign-off": (True, lambda text, rng: f"{text} {_pick(unseen.SIGN_OFFS, rng)}"),
 }
 """For each kind of pair, whether a judge should accept it, and how it is made."""
 
@@ -134,10 +160,9 @@ MAKERS: dict[str, tuple[bool, Maker]] = {
 def cases(material: Path, kind: str, count: int, seed: int) -> Iterator[tuple[str, str]]:
     """From the validation rows of five data sets, in equal parts."""
     rng = random.Random(f"{kind} {seed}")
-    names = ("yelp", "imdb") if kind == "up to 10 synonyms" else DATA_SETS
-    for name in names:
+    for name in DATA_SETS:
         lines = (material / f"data/{name}_validation.jsonl").read_bytes().splitlines()
         texts = [json.loads(line)["text"].strip() for line in rng.sample(lines, len(lines))]
         made = ((text, MAKERS[kind][1](text, rng)) for text in texts)
         pairs = ((text, edited) for text, edited in made if edited and edited != text)
-        yield from (pair for _, pair in zip(range(count // len(names)), pairs, strict=False))
+        yield from (pair for _, pair in zip(range(count // len(DATA_SETS)), pairs, strict=False))

@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 
 def is_typo(old: str, new: str, known: Vocabulary) -> bool:
     """Whether one is a misspelling of the other that a reader would see through."""
-    if known.is_word(old) and known.is_word(new):
+    if known.is_word(old) and known.is_word(new) and not known.is_read_as(new, old):
         return False
     if not old.replace("'", "").isalpha() or len(old) < 3:
         return False

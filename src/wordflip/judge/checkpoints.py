@@ -10,7 +10,7 @@ from huggingface_hub import (
     snapshot_download,
     try_to_load_from_cache,
 )
-from huggingface_hub.utils import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 from wordflip.core.errors import InputError, describe
 
@@ -23,7 +23,8 @@ class _TerminalBar(tqdm):
     """A first download is long enough to want a bar, but a log is no place for one."""
 
     def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings | {"disable": None, "leave": False})
+        settings |= {"disable": None, "leave": False}
+        super().__init__(*args, **settings)  # type: ignore[no-untyped-call]
 
 
 def fetch_models() -> None:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from wordflip.core.text import Edits
 from wordflip.judge.base import Ruling
 from wordflip.judge.changes import Change, changes_of
-from wordflip.judge.rules import DOUBTFUL, Fault, describe, faults
+from wordflip.judge.rules import DISTANT, DOUBTFUL, Fault, describe, faults
 from wordflip.judge.scoring import CUT, Calibration, Signs, calibrations, signs_of
 from wordflip.judge.vocabulary import Vocabulary
 from wordflip.judge.windows import Reading, Window, window
 
-CONTRADICTED, CONTRADICTED_IF_VOUCHED, NOT_ENTAILED = 0.5, 0.8, 0.9
+BEARABLE = {"vouched": (0.8, 0.9), "linked": (0.5, 0.9), "unlinked": (0.2, 0.4)}
+"""The most `contradicted` and `not_entailed`, by how well the tables speak for a rewording."""
 FEELING = 0.25
 SLIGHT = {"form": 0.99, "framing": 0.97, "typo": 0.96, "evasion": 0.95, "name": 0.7}
 """What each change that is no rewording leaves of a score's lead over the cut."""
@@ -90,9 +91,12 @@ def _doubts(change: Change, signs: Signs) -> Iterator[Fault]:
     if "contradicted" not in signs:
         if signs["unrelated"] == 1 and signs["feeling"] > FEELING:
             yield Fault(DOUBTFUL, f"{describe(change)} changes the feeling, and is no synonym.")
-    elif signs["contradicted"] > (CONTRADICTED_IF_VOUCHED if change.vouched else CONTRADICTED):
+        return
+    link = "unlinked" if signs["unrelated"] > DISTANT else "linked"
+    contradicted, not_entailed = BEARABLE["vouched" if change.vouched else link]
+    if signs["contradicted"] > contradicted:
         yield Fault(DOUBTFUL, f"{describe(change)} contradicts the original.")
-    elif signs["not_entailed"] > NOT_ENTAILED:
+    elif signs["not_entailed"] > not_entailed:
         yield Fault(DOUBTFUL, f"{describe(change)} says something else.")
 
 

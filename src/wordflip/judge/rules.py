@@ -19,6 +19,7 @@ MOST_UNVOUCHED = 12
 FAR_RARER, DISTANT = 0.95, 0.75
 
 REVERSES, GARBLES, DOUBTFUL = 0.05, 0.3, 0.9
+_SIGNED = re.compile(r"\W*(?:Best|Love|Warmly|Peace),(?:\s+[A-Z][a-z]*\.?){1,2}\W*")
 
 
 class Fault(NamedTuple):
@@ -118,7 +119,8 @@ def _typo(change: Change, known: Vocabulary) -> Iterator[Fault]:
 
 
 def _framing(change: Change, known: Vocabulary) -> Iterator[Fault]:
-    if word := known.opinion(change.new):
+    signed = _SIGNED.fullmatch(change.edit.new)
+    if word := known.opinion(change.new[:1] if signed else change.new):
         yield Fault(GARBLES, f"{describe(change)} says something of its own ({quote(word)}).")
     if len(change.new) > LONGEST_REMARK:
         yield Fault(DOUBTFUL, f"{describe(change)} is too long for a passing remark.")

@@ -35,7 +35,7 @@ def signs_of(likeness: Likeness, reading: Reading | None) -> Signs:
 
 @dataclass(frozen=True)
 class Calibration:
-    """`scripts/fit_judge.py` fits one for each judge."""
+    """`benchmarks/judge.py --fit` fits one for each judge."""
 
     weights: Mapping[str, float]
     bias: float
@@ -48,7 +48,7 @@ class Calibration:
 
     def score(self, harms: Sequence[float], words: int) -> float:
         odds = sum(harms) ** self.steepness * math.exp(self.bias) / max(words, 1) ** self.per_length
-        return 1 / (1 + odds)
+        return float(1 / (1 + odds))
 
 
 @cache

@@ -43,6 +43,10 @@ class Vocabulary:
         """Whether a reader would take it for a word, and not for a typo."""
         return False
 
+    def is_read_as(self, written: str, meant: str) -> bool:
+        """Whether a word is so rare that a reader would take it for a slip in the other."""
+        return False
+
     def are_names(self, old: Sequence[str], new: Sequence[str]) -> bool:
         """Of words as they were written."""
         return False

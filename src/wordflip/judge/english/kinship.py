@@ -44,7 +44,8 @@ def closeness(old: str, new: str) -> float:
 
 
 @lru_cache(maxsize=20_000)
-def _neighbours(word: str) -> frozenset[str]:
+def neighbours(word: str) -> frozenset[str]:
+    """Its synonyms in any sense."""
     known = lexicon()
     senses = (known.synset(*sense) for part in _senses(word) for sense in part)
     found = {lemma.lower() for synset in senses for lemma in synset.lemmas}
@@ -56,7 +57,7 @@ def are_akin(old: str, new: str) -> bool:
     stem = Prefix.similarity(old, new)
     if stem >= max(4, min(len(old), len(new)) - 3):
         return True
-    return not _neighbours(old).isdisjoint(_neighbours(new))
+    return not neighbours(old).isdisjoint(neighbours(new))
 
 
 @lru_cache(maxsize=20_000)

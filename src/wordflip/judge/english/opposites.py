@@ -5,13 +5,15 @@ import json
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from wordflip.judge.english.kinship import closeness, lemmas
+from wordflip.judge.english.kinship import closeness, lemmas, neighbours
 from wordflip.judge.english.listed import are_in_thesaurus
+from wordflip.language.en.frequency import is_word
 from wordflip.language.en.grammar import ENGLISH, NEGATIONS
+from wordflip.language.en.lexicon import lexicon
 
 CLEAR_FEELING, STRONG_FEELING = 0.3, 0.5
 
-_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "anti", "mis", "de", "a")
+_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "anti", "mis")
 _SCALES = """
     always often frequently usually constantly regularly | rarely seldom infrequently
     all every everyone everybody everything most many much lots plenty | few little
@@ -77,7 +79,18 @@ def are_opposed(old: str, new: str) -> bool:
         or new.endswith("n't")
     ):
         return False
-    return ENGLISH.is_opposite(old, new)
+    if ENGLISH.is_opposite(old, new):
+        return True
+    return closeness(old, new) == 0 and (_near_antonym(old, new) or _near_antonym(new, old))
+
+
+def _near_antonym(word: str, other: str) -> bool:
+    """Whether `other` is a synonym of an antonym: "arrive", "leave", "vanish"."""
+    known = lexicon()
+    senses = [synset for lemma in lemmas(word) for synset in known.synsets(lemma)]
+    senses += [similar for synset in senses for similar in known.related(synset, "&")]
+    antonyms = {w for s in senses for antonym in known.related(s, "!") for w in antonym.lemmas}
+    return any(antonyms & neighbours(lemma) for lemma in lemmas(other))
 
 
 def change_sides(old: str, new: str) -> bool:
@@ -90,11 +103,13 @@ def change_sides(old: str, new: str) -> bool:
 
 
 def _negated_by_affix(plain: str, word: str) -> bool:
-    if closeness(plain, word) > 0:  # as "valuable" and "invaluable"
+    if not is_word(plain) or closeness(plain, word) > 0:  # as "valuable" and "invaluable"
         return False
-    for prefix in _PREFIXES:
-        if word == prefix + plain and len(plain) > (4 if prefix in ("a", "de") else 2):
-            return True
+    if any(word == prefix + plain for prefix in _PREFIXES) and len(plain) > 2:
+        return True
+    # These two coin no words, so "ascene" is a slip.
+    if word in (f"a{plain}", f"de{plain}") and len(plain) > 4 and is_word(word):
+        return True
     stem, less, ending = word.rpartition("less")
     endings = ("", f"ful{ending}", "y", "s")
     return bool(less) and len(stem) > 2 and plain in [stem + each for each in endings]

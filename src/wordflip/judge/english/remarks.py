@@ -18,6 +18,7 @@ FILLER = re.compile(
     r"|rt|to be (?:honest|fair)|overall|apparently|seriously)(?: |$))+"
 )
 DEGREES = frozenset({"pretty", "quite", "truly", "very", "rather", "fairly", "totally", "still"})
+_NEAR_NEGATIONS = frozenset({"rarely", "seldom", "infrequently", "unable", "unlike", "unlikely"})
 
 # Courtesies and turns of speech, whose warm, cold or negative words are not about the subject.
 _TURNS = re.compile(
@@ -28,12 +29,16 @@ _TURNS = re.compile(
     | (?:many\ )?thank(?:s|\ you)(?:\ kindly)? | cheers | dear
     | (?:yours\ )?(?:sincerely|truly|faithfully|respectfully) | regards | greetings | take\ care
     | (?:i\ )?hope\ (?:this|that|it|you|you're|all|everyone)(?:\ \w+){0,3}
-    | (?:any\ help|advice)\ (?:\w+\ ){0,3}(?:appreciated|welcome) | (?:much\ )?appreciated?
+    | (?:help|advice)\ (?:\w+\ ){0,3}(?:appreciated|welcome) | (?:much\ )?appreciated?
     | (?:be|being|in\ all)\ (?:\w+\ )?(?:honest|fair|frank|clear|honesty|fairness|precise|blunt)
     | honest(?:ly|y)? | truth(?:fully)? | frankly | fair\ warning | sorry(?:\ for(?:\ \w+)+)?
-    | apolog\w+ | excuse | pardon | forgive | (?:to\ )?(?:bother|trouble)\ you | to\ bother
+    | (?:apolog\w+|excuse|pardon|forgive|feel\ free|(?:do\ not|don't)\ (?:hesitate|mean\ to)
+        |not\ (?:trying\ )?to\ (?:be|sound)|any\ (?:help|advice|tips|input|feedback|thoughts))
+      (?:\ (?!but\b)[\w']+){0,6}
+    | (?:to\ )?(?:bother|trouble)\ you | to\ bother
     | for\ better\ or\ \w+
-    | what\ it(?:'?s|\ is)\ worth | worth\ (?:noting|mentioning|saying) | believe\ it\ or\ not
+    | what\ (?:it|that)(?:'?s|\ is)\ worth | worth\ (?:noting|mentioning|saying)
+    | believe\ it\ or\ not | enough\ said
     | (?:not\ (?:gonna|going\ to)|(?:won't|can't|cannot|will\ not))\ lie | no\ (?:lie|joke|kidding)
     | no\ (?:offen[cs]e|rush|hurry|worries|spoilers?|pressure|doubt|problem|cap|pun)
     | needless\ to\ say | (?:if\ i(?:'m|\ am)\ not|unless\ i(?:'m|\ am))\ (?:mistaken|wrong)
@@ -60,6 +65,8 @@ _SPEAKING = """write type send post comment read reply answer ask question quote
     hope miss"""
 _OF_SPEAKING = frozenset(_SPEAKING.split())
 """With one of these a remark is about the telling, so a negation in it denies nothing told."""
+_LEADS = frozenset({"a", "an", "i", "it", "it's", "is", "was", "so", "total", "pure", "utter"})
+"""Words that lead up to a verdict, as in "it was a mess"."""
 _RETRACTIONS = re.compile(
     r"\b(?:(?:just|only) (?:kidding|joking)|jk|yeah right|as if$|sarcas\w+|the opposite)\b"
 )
@@ -79,17 +86,19 @@ _VERDICTS = re.compile(
 
 
 def is_negation(word: str) -> bool:
-    return word in NEGATIONS or word.endswith("n't")
+    return word in NEGATIONS or word in _NEAR_NEGATIONS or word.endswith("n't")
 
 
 def opinion(words: Sequence[str]) -> str | None:
     unnamed = [word for word in words if is_ordinary(word) or not is_word(word) or "'" in word]
     rest = _TURNS.sub("_", " ".join(unnamed))
+    rest = re.sub(r"_ (?:so much |a lot )?:-?[)d]$", "_", rest)  # a smile is part of a courtesy
     if verdict := _VERDICTS.search(rest) or _RETRACTIONS.search(" ".join(words)):
         return verdict[0]
     said = rest.split()
     about_itself = said[-1:] == ["but"] or any(_OF_SPEAKING & lemmas(word) for word in said)
-    point = None if about_itself or not said else said[-1]
+    predicates = len(said) == 1 or any(w in _LEADS or w.endswith("ly") for w in said[-3:-1])
+    point = said[-1] if predicates and not about_itself else None
     for word in said:
         if is_negation(word):
             if not about_itself:

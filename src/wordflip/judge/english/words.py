@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
+from rapidfuzz.distance import OSA
+
 from wordflip.judge.english import forms, remarks
 from wordflip.judge.english.kinship import are_akin, closeness, fit, roles
 from wordflip.judge.english.listed import are_everyday, are_in_thesaurus
@@ -15,6 +17,7 @@ from wordflip.language.en.lexicon import lexicon
 
 USUAL = 3.5
 """The `zipf` from which a word is never too rare."""
+OBSCURE = 2.8
 IN_THESAURUS, AKIN = 0.9, 0.2
 """How close these links make two words, where a shared main sense is 1."""
 
@@ -22,6 +25,7 @@ _DATES = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|april|june|july|august|october"
     r"|(?:sept|nov|dec)ember|yesterday|tomorrow|twice|half|dozen"
 )
+_DENIALS = re.compile(r"\b(?:far from|anything but|less than|(?:fail|refuse?)(?:s|ed|ing)? to)\b")
 _SOUNDS = [("ph", "f"), ("ck|q|c(?![eiyh])", "k"), ("[cz]", "s"), ("(?<=.)[aeiouyh]+", "")]
 
 
@@ -37,6 +41,10 @@ class EnglishVocabulary(Vocabulary):
         if is_ordinary(word):
             return zipf(word) >= 2 or bool(lexicon().synsets(word))
         return is_word(word) and zipf(word) >= USUAL
+
+    def is_read_as(self, written: str, meant: str) -> bool:
+        rare = zipf(written) < min(OBSCURE, zipf(meant) - 1.5) and not valence(written)
+        return rare and OSA.distance(written, meant) == 1 and closeness(meant, written) < 1
 
     def are_names(self, old: Sequence[str], new: Sequence[str]) -> bool:
         # In a text without capitals, a name that no dictionary has is known by what it replaces.
@@ -77,7 +85,7 @@ class EnglishVocabulary(Vocabulary):
         return super().sound(word.replace("'", ""))
 
     def negations(self, words: Words) -> int:
-        return sum(remarks.is_negation(word) or word == "unable" for word in words)
+        return sum(map(remarks.is_negation, words)) + len(_DENIALS.findall(" ".join(words)))
 
     def figures(self, words: Words) -> list[str]:
         # "One" is more often a pronoun than a count.
