@@ -139,8 +139,9 @@ def assess(manifest: Manifest, results: Sequence[Result]) -> Verdict:
             f"for {idle} of {len(attacked)} attacked examples no edit was tried: they had nothing "
             "to edit, the limits allowed none, or --max-queries ran out while words were still "
             "being ranked": idle,
-            f"for {refused} of {len(attacked)} attacked examples the answer changed, but every such "
-            "edit was refused as unfair, so they show neither a weakness nor strength": refused,
+            f"for {refused} of {len(attacked)} attacked examples the answer changed, but every "
+            "such edit was refused as unfair, so they show neither a weakness nor "
+            "strength": refused,
         }
         untested = f"Largely untested: {'; and '.join(filter(reasons.get, reasons))}."
     return Verdict(tuple(dict.fromkeys(problems)), incomplete, untested, tuple(warnings))
