@@ -41,6 +41,6 @@ def check_strays(raw: np.ndarray, names: Sequence[str]) -> None:
     inside = ((raw >= 0) & (raw <= 1)).all(axis=0)
     if len(raw) > 2 and 1 < inside.sum() < len(names) and sums_to_one(raw[:, inside]).all():
         raise BadOutput(
-            f"The model returned '{names[int(inside.argmin())]}' beside its probabilities, and it is "
-            "not one. Return only the scores, or if they are all logits pass --scores logits."
+            f"The model returned '{names[int(inside.argmin())]}' beside its probabilities, and it "
+            "is not one. Return only the scores, or if they are all logits pass --scores logits."
         )
