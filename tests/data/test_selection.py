@@ -41,6 +41,8 @@ SAVERS = {
     "a.tsv.gz": lambda frame, path: frame.to_csv(path, index=False, sep="\t"),
     "a.csv.zip": lambda frame, path: frame.to_csv(path, index=False),
     "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.json": lambda frame, path: frame.to_json(path, orient="records"),
+    "keyed.json": lambda frame, path: frame.to_json(path, orient="table", index=False),
     "a.parquet": lambda frame, path: frame.to_parquet(path),
 }
 
@@ -180,6 +182,36 @@ def test_other_columns_and_warnings_reach_the_run(tmp_path):
     assert plain.manifest.data.hash == run.manifest.data.hash
     assert "columns" not in plain.results[0].to_dict()
     assert len({*run.results}) == 4
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "labels"),
+    [
+        ("attack", ("--only-class", "pos", "--search", "greedy"), [1, 1, 1]),
+        ("audit", ("--balanced", "--sample", 4, "--judge", "none"), [0, 0, 1, 1]),
+    ],
+)
+def test_rows_are_chosen_on_the_command_line(tmp_path, command, flags, labels):
+    lines = [f"T-{at},Day {at},it was {'bad' if at > 2 else 'good'}," for at in range(20)]
+    names = ["pos"] * 3 + ["neg"] * 15 + ["-"] * 2
+    table = ["ticket,title,body,verdict", *map(str.__add__, lines, names)]
+    (tmp_path / "a.csv").write_text("\n".join(table))
+    columns = ("--text-column", "title+body", "--skip-label", "-", "--max-queries", 5)
+    done = toys.cli(
+        command, "a.csv", "--model", toys.MODEL, *columns, *flags, "--out", "run", cwd=tmp_path
+    )
+    assert done.returncode == 0, done.stderr
+    records = [json.loads(x) for x in (tmp_path / "run/results.jsonl").read_text().splitlines()]
+    assert sorted(record["label"] for record in records) == labels
+    for record in records:
+        assert record["columns"] == {"ticket": f"T-{record['id']}"}
+        assert record["text"].startswith(f"Day {record['id']} it was")
+
+
+def test_an_audit_of_one_class_keeps_the_frames_index():
+    frame = pd.DataFrame(toys.reviews(6), index=list("uvwxyz"), columns=["text", "label"])
+    run = wordflip.audit(frame, toys.sentiment, only_class=1, max_queries=5, judge="none")
+    assert sorted(result.columns["index"] for result in run.results) == ["v", "x", "z"]
 
 
 def carried(source, **options):

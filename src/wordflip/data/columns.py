@@ -53,9 +53,8 @@ class Columns:
         self.source = source
         self.table = table
         self.top = [Column(at, (), name, self) for at, name in enumerate(table.columns)]
-        named = set(range(len(self.top))) - table.unnamed
-        self.overflow = range(max(named) + 1, len(self.top)) if named else range(0)
-        """The columns past the header's last name, into which a text with commas may spill."""
+        self.overflow = range(table.spill_from or len(self.top), len(self.top))
+        """The columns into which a text with commas may spill."""
 
     @cached_property
     def rows(self) -> Sequence[Cells]:

@@ -9,8 +9,8 @@ from typing import Any
 
 from wordflip.core.errors import InputError
 from wordflip.core.options import DataOptions
-from wordflip.data.header import find_header, from_grid
-from wordflip.data.looks import are_labels
+from wordflip.data.header import find_header, from_grid, leading_remarks, usual_length
+from wordflip.data.looks import are_labels, is_usual_label
 from wordflip.data.stored import LONGEST_LINE, File
 from wordflip.data.table import HEAD, Cells, Table, width
 
@@ -56,7 +56,33 @@ def read_delimited(file: File, options: DataOptions, separators: str) -> Table:
         return (line.rstrip("\r\n").split(separator) for line in lines if line.strip())
 
     bare = separator == "\t" and _is_unquoted(file.lines(options.encoding), spaced)
-    return from_grid(file.name, unquoted if bare else quoted, options)
+    grid = unquoted if bare else quoted
+    body = rows[leading_remarks(rows) :]
+    ragged = at is None and min(map(len, body), default=0) == 2 < max(map(len, body))
+    if ragged and (end := _labelled_end(body)) is not None:  # the texts' commas were not quoted
+        return from_grid(file.name, lambda: (_rejoined(r, end, separator) for r in grid()), options)
+    return from_grid(file.name, grid, options)
+
+
+def _labelled_end(rows: Sequence[Cells]) -> int | None:
+    """0 or -1, if most rows have several cells, and a label at that end."""
+    split = [row for row in rows if len(row) > 1]
+    if len(split) < max(2, 0.7 * len(rows)):
+        return None
+    for end in (0, -1):
+        cells = [row[end] for row in split]
+        # Sentences too may start with one of a few words and a comma: "Well, ...".
+        in_prose = all(_RUNS_ON.match(row[end or 1]) for row in split)
+        spaced = all(row[end or 1].startswith(" ") for row in split)
+        if _holds_labels(cells) and (not in_prose or (spaced and all(map(is_usual_label, cells)))):
+            return end
+    return None
+
+
+def _rejoined(row: Cells, end: int, separator: str) -> Cells:
+    if len(row) <= 2:
+        return row
+    return [row[0], separator.join(row[1:])] if end == 0 else [separator.join(row[:-1]), row[-1]]
 
 
 def has_known_header(head: Sequence[str], options: DataOptions) -> bool:
@@ -75,7 +101,7 @@ def has_columns(head: Sequence[str], options: DataOptions) -> bool:
         rows = _split(head, separator)
         rows = rows[:-1] if len(head) == 2 * HEAD else rows  # the last may be cut short
         at, known = find_header(rows, options)
-        rows = rows[at or 0 :]
+        rows = rows[leading_remarks(rows) if at is None else at :]
         if len(rows) < 2 or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
             continue
         tight = [not any(map(_RUNS_ON.match, row[1:])) for row in rows]
@@ -83,6 +109,11 @@ def has_columns(head: Sequence[str], options: DataOptions) -> bool:
         if sum(tight) > len(rows) / 2 and (known or any(map(_holds_labels, columns))):
             return True
     return False
+
+
+def has_labels(head: Sequence[str]) -> bool:
+    """Whether most lines, if not all, split into a label and a text."""
+    return any(_labelled_end(_split(head, separator)) is not None for separator in COMMAS_FIRST)
 
 
 def _holds_labels(cells: Cells) -> bool:
@@ -100,11 +131,13 @@ def _split(lines: Sequence[str], separator: str) -> list[Cells]:
 
 def _merit(rows: Sequence[Cells], options: DataOptions) -> tuple[int, bool, float]:
     at, known = find_header(rows, options)
-    body = rows[at or 0 :]
+    body = rows[leading_remarks(rows) if at is None else at :]
     if not body:
         return 0, False, 0.0
-    fitting = sum(len(row) == len(body[0]) for row in body) / len(body)
-    return known, len(body[0]) > 1 and fitting > (0.9 if at is None else 0.5), fitting
+    length = usual_length(body) if at is None else len(body[0])
+    fitting = sum(len(row) == length for row in body) / len(body)
+    several = length > 1 and fitting > (0.9 if at is None else 0.5)
+    return known, several or (at is None and _labelled_end(body) is not None), fitting
 
 
 def _is_unquoted(lines: Iterable[str], spaced: bool) -> bool:

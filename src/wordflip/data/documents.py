@@ -1,53 +1,69 @@
 """JSON: one value to a line, or a single document. Either extension may hold either form."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from wordflip.core.errors import InputError
 from wordflip.core.names import LABEL_NAMES, TEXT_NAMES, fold, is_conventional, words_of
 from wordflip.core.options import DataOptions
+from wordflip.data.scanner import Scanner
 from wordflip.data.splits import Split, names_a_split
 from wordflip.data.stored import LONGEST_LINE, File
-from wordflip.data.table import Table, from_columns, from_items
+from wordflip.data.table import HEAD, Table, from_columns, from_items
 
 LARGEST_JSON = 200_000_000
-"""A JSON array may be all on one line, and has to be parsed whole."""
-
-_NOT_JSON = (ValueError, RecursionError)
+"""An object of columns, unlike an array of rows, has to be parsed whole."""
 
 
 def read_json(file: File, options: DataOptions, split: Split) -> Table:
+    """An array of rows is read as it comes, whether it is the document or under one of its keys."""
     longest = LONGEST_LINE if file.suffix in (".jsonl", ".ndjson") else LARGEST_JSON
 
-    def lines() -> Iterator[tuple[int, str]]:
-        numbered = enumerate(file.lines(options.encoding, longest), 1)
-        return ((number, line) for number, line in numbered if not line.isspace() and line)
+    def scan() -> Scanner:
+        return Scanner(file, options.encoding, longest)
 
-    def values() -> Iterator[Any]:
-        for number, line in lines():
-            try:
-                yield json.loads(line)
-            except _NOT_JSON as error:
-                raise _not_json(file.name, number, error) from None
-
-    top = [line for _, line in islice(lines(), 3)]
-    if not top or (len(top) > 1 and _parses(top[0])) or (len(top) > 2 and _are_objects(top[1:])):
+    scanner = scan()
+    outline = _outline(scanner) if scanner.peek() else None
+    if outline is None or scanner.peek():
         split.refuse(file.name)
-        return from_items(file.name, values)
-    del top
-    try:
-        document = json.loads("".join(file.lines(options.encoding, longest)))
-    except _NOT_JSON as error:
-        raise _not_json(file.name, getattr(error, "lineno", 1), error) from None
-    return from_document(file.name, document, options, split)
+        return from_items(file.name, lambda: scan().values())
+    if isinstance(outline, list):
+        split.refuse(file.name)
+        return from_items(file.name, lambda: scan().items())
+    if isinstance(outline, dict) and (parts := _splits(outline, options)):
+        key = split.among(parts, file.name)
+        if isinstance(parts[key], list):
+            return from_items(file.name, lambda: _items_under(key, scan()))
+    del outline, scanner
+    return from_document(file.name, scan().value(), options, split)
+
+
+def _outline(scanner: Scanner, top: bool = True) -> Any:
+    """The next value, with only the first items of its outer arrays."""
+    if scanner.peek() == "[":
+        first = list(islice(items := scanner.items(), HEAD))
+        deque(items, maxlen=0)
+        return first
+    if top and scanner.peek() == "{":
+        return {key: _outline(scanner, top=False) for key in scanner.members()}
+    return scanner.value()
+
+
+def _items_under(wanted: str, scanner: Scanner) -> Iterator[Any]:
+    for key in scanner.members():
+        if key == wanted:
+            yield from scanner.items()
+        else:
+            _outline(scanner, top=False)
 
 
 def is_json(start: str) -> bool:
     """Whether a file of unknown format starts as JSON does, and as no line of prose would."""
-    return re.match(r'\[*\{"|\[\["|\[".*"[,\]]', "".join(start.split())) is not None
+    form = r'(```\w*)?(\[*\{"|\[\["|\[".*"[,\]])'
+    return re.match(form, "".join(start.split())) is not None
 
 
 def from_document(name: str, document: Any, options: DataOptions, split: Split) -> Table:
@@ -130,20 +146,3 @@ def _from_object(name: str, document: Mapping[str, Any], options: DataOptions) -
     if known and not all(key.isdecimal() for key in keys):  # rows under their ids
         return from_columns({k: [v[k] for v in values] for k in keys}, {"index": list(document)})
     return from_columns({c: [v[k] for k in keys] for c, v in document.items()}, {"index": keys})
-
-
-def _parses(line: str) -> bool:
-    try:
-        json.loads(line)
-    except _NOT_JSON:
-        return False
-    return True
-
-
-def _are_objects(lines: Sequence[str]) -> bool:
-    return all(line.lstrip().startswith("{") and _parses(line) for line in lines)
-
-
-def _not_json(name: str, line: int, error: Exception) -> InputError:
-    reason = getattr(error, "msg", "it is too large or too deep")
-    return InputError(f"Line {line} of {name} is not valid JSON ({reason}). Fix that line.")

@@ -11,7 +11,7 @@ from wordflip.core.text import Example
 from wordflip.data.carried import Carrier
 from wordflip.data.columns import Column, Columns
 from wordflip.data.dataset import MOST_LABELS, Label
-from wordflip.data.looks import is_scores
+from wordflip.data.looks import as_score, is_scores
 from wordflip.data.roles import find_roles
 from wordflip.data.table import Cells, Table, is_blank
 
@@ -65,7 +65,7 @@ class Rows:
         rows = ", ".join(map(str, self._spilt)) + (f" and {more:,} more" if more else "")
         return (
             *self._table.warnings,
-            f"Cells spill past the last named column of {self._name} in "
+            f"Cells spill past the last column of {self._name} in "
             f"row{'s' * (self._spills > 1)} {rows} (counting data rows from 0), so a text there "
             "may be cut short. Put quotes round any text that holds the separator.",
         )
@@ -112,16 +112,12 @@ class Rows:
         cell = cell.tolist() if hasattr(cell, "tolist") else cell
         return self._spelt(self._applying(cell) if is_scores(cell) else cell)
 
-    def _applying(self, scores: Mapping[str, float | None]) -> Any:
+    def _applying(self, cell: Mapping[str, Any]) -> Any:
         """The classes that score a half or more, or under a goal, whether that one does."""
-        for name, score in scores.items():
-            if (
-                self._goal is not None
-                and score is not None
-                and loosely(name) == loosely(self._goal)
-            ):
-                return int(score >= 0.5)
-        names = [name for name, score in scores.items() if score is not None and score >= 0.5]
+        for name, score in cell.items():
+            if self._goal is not None and loosely(name) == loosely(self._goal):
+                return None if score is None else int(as_score(score) >= 0.5)
+        names = [name for name, score in cell.items() if as_score(score) >= 0.5]
         return names[0] if len(names) == 1 else names
 
     def _spelt(self, cell: Any) -> Label:

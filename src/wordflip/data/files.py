@@ -75,6 +75,8 @@ def _read(file: File, options: DataOptions, split: Split) -> Table:
     split.refuse(file.name)
     if form == "parquet":
         return read_parquet(file)
+    if form == "label-first":
+        return lines.read_label_first(file, options)
     if form == "lines":
         return lines.read_plain(file, options)
     return _text(file, options) if form == "txt" else _delimited(file, options, form)
@@ -108,7 +110,10 @@ def _text(file: File, options: DataOptions) -> Table:
         if lines.is_fasttext(head):
             return lines.read_fasttext(file, options)
         if not (delimited.has_tabs(head) or delimited.has_columns(head, options)):
-            return lines.read_labelled(file, options) or lines.read_unlabelled(file, options)
+            if table := lines.read_labelled(file, options):
+                return table
+            if not delimited.has_labels(head):
+                return lines.read_unlabelled(file, options)
     return delimited.read_delimited(file, options, delimited.TABS_FIRST)
 
 

@@ -73,7 +73,7 @@ def read_classes(name: str, tree: Tree, options: DataOptions, split: Split) -> T
 
 
 def _is_text(path: tuple[str, ...], file: File) -> bool:
-    table = (file.decompressed() if file.suffix in DECOMPRESSORS else file).suffix in _TABLES
+    table = _unpacked(file).suffix in _TABLES
     whole_split = fold(PurePath(path[-1]).stem) in ("train", "test", "dev", "validation")
     return not (table or file.suffix in _NOT_TEXTS or (whole_split and len(path) < 3))
 
@@ -82,8 +82,8 @@ def _inside(tree: Tree, folder: str) -> Tree:
     return {path[1:]: file for path, file in tree.items() if path[0] == folder and path[1:]}
 
 
-def _lines(file: File, options: DataOptions) -> Iterator[str]:
-    return (file.decompressed() if file.suffix in DECOMPRESSORS else file).lines(options.encoding)
+def _unpacked(file: File) -> File:
+    return file.decompressed() if file.suffix in DECOMPRESSORS else file
 
 
 def _from_class_folders(name: str, texts: Tree, options: DataOptions, *above: str) -> Table:
@@ -92,7 +92,7 @@ def _from_class_folders(name: str, texts: Tree, options: DataOptions, *above: st
 
     def rows() -> Iterator[Cells]:
         for path in kept:
-            text = "".join(_lines(texts[path], options)).rstrip("\r\n")
+            text = _unpacked(texts[path]).text(options.encoding).rstrip("\r\n")
             yield [text, path[0], "/".join((*above, *path))]
 
     table = Table(["text", "label"], rows, len(kept), index=["file"])
@@ -118,7 +118,7 @@ def _from_class_files(name: str, texts: Tree, options: DataOptions, split: Split
 
     def rows() -> Iterator[Cells]:
         for path, (label,) in labels.items():
-            lines = filter(str.strip, _lines(texts[path], options))
+            lines = filter(str.strip, _unpacked(texts[path]).lines(options.encoding))
             yield from ([line.rstrip("\r\n"), label, path[0]] for line in lines)
 
     return Table(["text", "label"], rows, sum(1 for _ in rows()), index=["file"])

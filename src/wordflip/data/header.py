@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
+from statistics import multimode
 from typing import NamedTuple
 
 from wordflip.core.errors import InputError
@@ -16,9 +17,11 @@ from wordflip.core.names import (
     words_of,
 )
 from wordflip.core.options import DataOptions
+from wordflip.data.looks import is_usual_label
 from wordflip.data.table import HEAD, Cells, Table, clipped, is_blank, width
 
 _MOST_TITLE_ROWS = 30
+_REMARK = re.compile(r"#\s|sep=")
 
 
 class Header(NamedTuple):
@@ -85,12 +88,33 @@ def _recurs(row: Sequence[str], head: Sequence[Sequence[str]]) -> bool:
     return any(a and a == b for other in others for a, b in zip(row, other, strict=False))
 
 
+def leading_remarks(rows: Sequence[Cells]) -> int:
+    """How many lone cells above a table with no header cannot be rows of it.
+
+    They are comments, Excel's `sep=` line, or titles that stand over a column of labels.
+    """
+    lone = [str(row[0]) for row in takewhile(lambda row: width(row) == 1, rows)]
+    body = rows[len(lone) :]
+    if usual_length(body) < 2 or len(body) < len(lone):
+        return 0
+    over_labels = all(is_usual_label(row[0]) for row in body)
+    return len(list(takewhile(lambda c: _REMARK.match(c) or (over_labels and " " in c), lone)))
+
+
+def usual_length(rows: Sequence[Cells]) -> int:
+    """The commonest number of cells in a row, or the least of several."""
+    return min(multimode(map(len, rows)), default=0)
+
+
 def from_grid(name: str, grid: Callable[[], Iterable[Cells]], options: DataOptions) -> Table:
     """`grid` gives the non-blank rows. Unnamed columns count from 1."""
     head = [clipped(row) for row in islice(grid(), HEAD)]
     at = find_header(head, options).at
+    spill_from = None
     if at is None:
-        names, start = [""] * max(map(width, head), default=0), 0
+        start = leading_remarks(head)
+        names = [""] * max(map(width, head[start:]), default=0)
+        spill_from = usual_length(head[start:])
     else:
         names, start = ["" if is_blank(c) else str(c).strip() for c in head[at]], at + 1
     count = len(names)
@@ -107,4 +131,6 @@ def from_grid(name: str, grid: Callable[[], Iterable[Cells]], options: DataOptio
 
     columns = [column or str(position) for position, column in enumerate(names, 1)]
     unnamed = frozenset(position for position, column in enumerate(names) if not column)
-    return Table(columns, rows, sum(1 for _ in rows()), unnamed=unnamed)
+    if named := set(range(count)) - unnamed:
+        spill_from = max(named) + 1
+    return Table(columns, rows, sum(1 for _ in rows()), unnamed=unnamed, spill_from=spill_from)

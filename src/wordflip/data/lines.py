@@ -89,6 +89,17 @@ def read_labelled(
     )
 
 
+def read_label_first(file: File, options: DataOptions) -> Table:
+    """Each line's first word is its label, whatever it looks like."""
+
+    def rows() -> Iterator[Cells]:
+        for line in islice(_texts(file, options), _header_lines(file, options), None):
+            label, *text = line.split(maxsplit=1)
+            yield ["".join(text), label]
+
+    return _table(["text", "label"], rows)
+
+
 def read_unlabelled(file: File, options: DataOptions) -> Table:
     """As plain lines, with a warning if only a few stray ones kept labels from being found."""
     table = read_plain(file, options)
@@ -103,14 +114,19 @@ def read_unlabelled(file: File, options: DataOptions) -> Table:
         return table
     warning = (
         f"Most lines of {file.name} start with what may be a label, but not all ({stray}), so "
-        "each whole line was taken as a text. If they are labels, give every line one."
+        "each whole line was taken as a text. If they are labels, give every line one, or pass "
+        "--data-format label-first."
     )
     return replace(table, warnings=(warning,))
 
 
 def _header_lines(file: File, options: DataOptions) -> int:
-    words = set(fold(next(_texts(file, options), "")[:100]).split())
-    return int(len(words) == 2 and bool(words & LABEL_NAMES and words & TEXT_NAMES))
+    """Comments, and a line such as `label text`."""
+    for at, line in enumerate(_texts(file, options)):
+        if not line.startswith("# "):
+            words = set(fold(line[:100]).split())
+            return at + (len(words) == 2 and bool(words & LABEL_NAMES and words & TEXT_NAMES))
+    return 0
 
 
 def _table(columns: Sequence[str], rows: Callable[[], Iterator[Cells]]) -> Table:

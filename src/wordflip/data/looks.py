@@ -1,5 +1,6 @@
 """What a column's cells look like: prose, dates, or labels."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -73,6 +74,13 @@ def are_labels(fields: Counter[str]) -> bool:
 def is_scores(cell: object) -> bool:
     """A value from 0 to 1 for each class, as in spaCy's `cats`."""
     return isinstance(cell, Mapping) and all(
-        value is None or (isinstance(value, int | float) and 0 <= value <= 1)
-        for value in cell.values()
+        value is None or 0 <= as_score(value) <= 1 for value in cell.values()
     )
+
+
+def as_score(value: object) -> float:
+    """NaN if it is no number."""
+    if isinstance(value, int | float):
+        return value
+    number = as_number(value) if isinstance(value, str) else None
+    return math.nan if number is None else number

@@ -145,7 +145,7 @@ def _label(columns: Columns, roles: Roles, goal_label: str | None) -> Column | N
         or [column for column in top if goal and loosely(column.name) == goal]
         or [column for column in top if column.ends_in(LABEL_NAMES)]
         or [column for column in top if LABEL_NAMES.intersection(words_of(column.name))]
-        or [c for c in top if c.own_name == "cats" and c.cells and all(map(is_scores, c.cells))]
+        or [c for c in top if c.own_name == "cats" and any(map(_is_object, c.cells))]
         or _nested_labels(columns, roles)
         or _by_their_cells(top)
     )
@@ -157,11 +157,15 @@ def _label(columns: Columns, roles: Roles, goal_label: str | None) -> Column | N
             "one with --label-column, or pass --label-column none to attack the model's own "
             "answers."
         )
-    if found and any(isinstance(c, Mapping) and not is_scores(c) for c in _first_cells(found[0])):
+    if found and any(_is_object(c) and not is_scores(c) for c in _first_cells(found[0])):
         inside = [c for c in columns.nested if c.at == found[0].at and len(c.path) == 1]
         named = [c for c in inside if c.own_name in (*_NESTED_LABELS, "name", "value")]
         return named[0] if len(named) == 1 else found[0]
     return found[0] if found else None
+
+
+def _is_object(cell: object) -> bool:
+    return isinstance(cell, Mapping)
 
 
 def _first_cells(column: Column) -> list[object]:

@@ -15,7 +15,9 @@ from typing import IO, Any
 from wordflip.core.errors import InputError, describe
 
 LONGEST_LINE = 10_000_000
+PIECE = 2**16
 
+_FENCE = re.compile(r"```\w*\s*")
 _CONTROL = re.compile("[\x80-\x9f]")
 _NOT_UTF8 = re.compile("[\0\x1b\ufffd]")
 
@@ -45,8 +47,27 @@ class File:
         inner = PurePath(self.name.lower().removesuffix(self.suffix)).suffix
         return File(self.name, "" if inner == self.suffix else inner, opened)
 
-    def lines(self, encoding: str, longest: int = LONGEST_LINE) -> Iterator[str]:
-        """With their ends, and without any byte-order mark."""
+    def lines(self, encoding: str) -> Iterator[str]:
+        """With their ends, and without any byte-order mark or Markdown fence."""
+        return _unfenced(self._whole_lines(encoding))
+
+    def pieces(self, encoding: str) -> Iterator[str]:
+        """As `lines`, but a line of any length comes in parts."""
+        return _unfenced(self._pieces(encoding, PIECE))
+
+    def text(self, encoding: str) -> str:
+        return "".join(self._whole_lines(encoding))
+
+    def _whole_lines(self, encoding: str) -> Iterator[str]:
+        for number, line in enumerate(self._pieces(encoding, LONGEST_LINE + 1), 1):
+            if len(line) > LONGEST_LINE:
+                raise InputError(
+                    f"Line {number} of {self.name} is over the limit of {LONGEST_LINE:,} "
+                    "characters. Split it into shorter texts, one to a line."
+                )
+            yield line
+
+    def _pieces(self, encoding: str, longest: int) -> Iterator[str]:
         try:
             utf8 = codecs.lookup(encoding).name.startswith("utf-8")
             lines = self._decoded(encoding, longest)
@@ -63,17 +84,31 @@ class File:
 
     def _decoded(self, encoding: str, longest: int) -> Iterator[str]:
         with self.open() as raw, io.TextIOWrapper(raw, encoding, newline="") as text:
-            number = 0
-            while line := text.readline(longest + 1):
-                number += 1
-                if len(line) > longest:
-                    raise InputError(
-                        f"Line {number} of {self.name} is over the limit of {longest:,} "
-                        "characters. Split it into shorter texts, one to a line."
-                    )
-                if number == 1 and line.count("\0") * 3 > len(line):
+            last = ""
+            while piece := text.readline(longest):
+                if not last and piece.count("\0") * 3 > len(piece):
                     raise UnicodeError
-                yield line.removeprefix("\ufeff")
+                yield piece.removeprefix("\ufeff") if last in "\r\n" else piece
+                last = piece[-1]
+
+
+def _unfenced(lines: Iterator[str]) -> Iterator[str]:
+    """Rows pasted from a chat stand between lines of backticks. Line numbers stay as they are."""
+    first = next(lines, "")
+    if not _FENCE.fullmatch(first):
+        yield first
+        yield from lines
+        return
+    yield "\n"
+    held: list[str] = []
+    for line in lines:
+        if held and line.strip():
+            yield from held
+            held.clear()
+        if held or line.strip() == "```":
+            held.append(line)
+        else:
+            yield line
 
 
 def _unless_garbled(lines: Iterator[str], encoding: str) -> Iterator[str]:

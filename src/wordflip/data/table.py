@@ -23,6 +23,8 @@ class Table:
     class_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a column of whole numbers, what they stand for, where the source says."""
     unnamed: frozenset[int] = frozenset()
+    spill_from: int | None = None
+    """The first column past the header's names, or past most rows' cells."""
     index: Sequence[str] = ()
     """What identifies a row in its source, such as a data frame's index. Never text or label."""
     warnings: tuple[str, ...] = ()
