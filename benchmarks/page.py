@@ -51,11 +51,15 @@ def large_audit(material: Path, name: str, scratch: Path) -> StoredRun:
 
 
 def milliseconds(browser: Browser, path: Path) -> list[float]:
-    """To open, to search and to mark."""
+    """To open, the processor time of that in the page's thread, to search and to mark."""
     tab = browser.new_page()
+    tools = tab.context.new_cdp_session(tab)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
     tab.add_init_script(OPENED)
     tab.goto(path.as_uri())
     taken = [tab.evaluate("opened")]
+    metrics = tools.send("Performance.getMetrics")["metrics"]
+    taken += [1000 * each["value"] for each in metrics if each["name"] == "ThreadTime"]
     assert tab.inner_text("#showing") == f"1 to 20 of {EXAMPLES:,} examples"
     for action in (SEARCH, MARK):
         timed = f"const at = performance.now(); {action}; await {PAINTED}"
@@ -73,7 +77,8 @@ def main() -> None:
         for path in paths:
             page = run_page(large_audit(material, path.stem, Path(scratch)))
             path.write_text(page, encoding="utf-8")
-        print("| Texts | File, MB | Opens, ms | Search, ms | Mark, ms |\n|---|---|---|---|---|")
+        print("| Texts | File, MB | Opens, ms | Its CPU time, ms | Search, ms | Mark, ms |")
+        print("|---" * 6 + "|")
         with sync_playwright() as driver:
             browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
             for path in paths:

@@ -64,6 +64,7 @@ def compare(
     """Runs side by side, against the first. Returns what `wordflip compare --json` prints."""
     from wordflip.report.comparison import Comparison
     from wordflip.report.comparison_text import to_markdown
+    from wordflip.report.comparison_verdict import with_verdict
     from wordflip.report.page import comparison_page
 
     if len(runs) < 2:
@@ -74,7 +75,7 @@ def compare(
         if path is not None:
             write_report(Path(path), render(comparison), *comparison.runs)
     _warn([*comparison.faults, *comparison.warnings])
-    return comparison.to_dict()
+    return with_verdict(comparison)
 
 
 def export(

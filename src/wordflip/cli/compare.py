@@ -32,6 +32,7 @@ def compare(
 
     from wordflip.report.comparison import Comparison
     from wordflip.report.comparison_text import print_comparison, to_markdown
+    from wordflip.report.comparison_verdict import with_verdict
     from wordflip.report.page import comparison_page
     from wordflip.report.saving import save
     from wordflip.report.terminal import print_notes
@@ -45,7 +46,7 @@ def compare(
         if path is not None:
             save(path, render(comparison), *comparison.runs)
     if as_json:
-        print(json.dumps(comparison.to_dict()))
+        print(json.dumps(with_verdict(comparison)))
     else:
         print_comparison(Console(), comparison)
     print_notes(Console(stderr=as_json), "Unreliable", comparison.faults, comparison.warnings)

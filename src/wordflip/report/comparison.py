@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from wordflip.core.errors import InputError
 from wordflip.core.results import Result
 from wordflip.report.attacks import differences
-from wordflip.report.comparison_verdict import comparison_sentences
 from wordflip.report.curves import Chart, charts
 from wordflip.report.intervals import Estimate
 from wordflip.report.measures import MEASURES, SUCCESS, Measure
@@ -129,7 +128,7 @@ class Comparison:
             )
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints. docs/reports.md describes it."""
+        """The figures that `--json` prints. docs/reports.md describes them."""
         runs: list[dict[str, Any]] = [
             {"name": name, "model": run.manifest.model.name, "state": run.state}
             | dict.fromkeys(measure.key for measure in MEASURES)
@@ -147,8 +146,7 @@ class Comparison:
             "rules": [row.to_dict() for row in self.rules],
         }
         notes = {"problems": self.faults, "warnings": self.warnings}
-        verdict = [" ".join(sentences) for sentences in comparison_sentences(self)]
-        return {"verdict": verdict, "shared": len(self.shared), "runs": runs, **tables, **notes}
+        return {"shared": len(self.shared), "runs": runs, **tables, **notes}
 
 
 def _by_content(results: Sequence[Result]) -> dict[tuple[str, str | None, int], Result]:

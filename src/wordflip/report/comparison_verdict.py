@@ -1,15 +1,11 @@
 """A comparison in a few plain sentences."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from wordflip.report.attacks import differences
+from wordflip.report.comparison import Comparison
 from wordflip.report.measures import ORIGINAL_ACCURACY, SUCCESS, Measure
 from wordflip.report.side_by_side import RuleRow
-
-if TYPE_CHECKING:
-    from wordflip.report.comparison import Comparison
 
 MOST_NAMED = 3
 
@@ -22,6 +18,12 @@ def comparison_sentences(comparison: Comparison) -> list[list[str]]:
         [_headline(comparison, at), *_figures(comparison, at), *_counts(comparison, at)]
         for at in range(1, len(comparison.runs))
     ]
+
+
+def with_verdict(comparison: Comparison) -> dict[str, Any]:
+    """What `compare --json` prints, and `wordflip.compare` returns."""
+    verdict = [" ".join(sentences) for sentences in comparison_sentences(comparison)]
+    return {"verdict": verdict, **comparison.to_dict()}
 
 
 def _direction(comparison: Comparison, measure: Measure, at: int) -> int | None:

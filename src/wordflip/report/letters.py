@@ -1,6 +1,7 @@
 """What an edit changed, word by word and, where a word stays recognisable, letter by letter."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -36,9 +37,20 @@ def changes(old: str, new: str, family: str = "") -> tuple[str | Change, ...]:
         steps = SequenceMatcher(None, before, after).get_opcodes()
         pairs = [("".join(before[a:b]), "".join(after[c:d])) for _, a, b, c, d in steps]
     least = ALIKE_BY_CHANCE if family in OTHER_WORDS else ALIKE
-    return tuple(
+    return _joined(
         was if was == now else Change(was, now, _letters(was, now, least)) for was, now in pairs
     )
+
+
+def _joined(pieces: Iterable[str | Change]) -> tuple[str | Change, ...]:
+    """Whole words that change side by side are one phrase, whatever spaces happen to stay."""
+    found: list[str | Change] = []
+    for piece in pieces:
+        found.append(piece)
+        match found[-3:]:
+            case [Change(a, b, ()), str(gap), Change(c, d, ())] if gap.isspace():
+                found[-3:] = [Change(a + gap + c, b + gap + d)]
+    return tuple(found)
 
 
 def _letters(old: str, new: str, least: float) -> Letters:

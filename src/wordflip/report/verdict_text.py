@@ -37,8 +37,8 @@ def verdict_sentences(run: StoredRun) -> list[str]:
         said.insert(0, "This run is unfinished, so its figures may still change.")
     if untested := sum(result.untested for result in run.results):
         said.append(
-            f"{untested:,} of them {'shows' if untested == 1 else 'show'} nothing either way: no "
-            "edit could be tried, or every flip was refused."
+            f"For {untested:,} of the texts, no edit could be tried or every flip was refused, "
+            "which shows nothing either way."
         )
     if run.findings is not None:
         said += filter(None, [chance_sentence(run.findings)])

@@ -45,9 +45,10 @@ def visit(tab, cli, tmp_path):
         tab.on(event, listener)
     open_page.trouble = trouble
     yield open_page
-    tab.evaluate("localStorage.clear()")
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
+    if tab.url.startswith("file:"):
+        tab.evaluate("localStorage.clear()")  # or one test's marks would show in the next
     assert trouble == []
 
 

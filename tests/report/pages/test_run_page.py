@@ -1,9 +1,13 @@
 """What the page of a run or an audit shows."""
 
+import re
 from dataclasses import replace
 
+import pytest
+import toys
 from report.pages.reading import AUDIT, HOSTILE, fits, result, shown, texts
 
+import wordflip
 from wordflip import Run
 from wordflip.core.results import Refusal
 from wordflip.core.text import Edit
@@ -109,12 +113,18 @@ def test_changes_are_marked_by_letter_by_word_or_as_an_addition(visit, written):
         result(0, "😍 I want a refund", "refund", "refnud", "slips"),
         result(1, "A fine film", "film", "movie"),
         result(2, "How so?", "H", "By the way, h", "framing"),
-        result(3, "Send money", "money", "mo\u200bney", "form"),
+        result(3, "So can I pay?", "can I", "is there a way to", "phrases"),
+        result(4, "Send money", "money", "mo\u200bney", "form"),
     ]
     page = visit("report", written(rows))
     assert texts(page, ".after .text") == [row.adversarial for row in rows]
-    assert texts(page, ".example del") == ["refund", "film", "money"]
-    assert texts(page, ".example ins")[:3] == ["refnud", "movie", "By the way,"]
+    assert texts(page, ".example del") == ["refund", "film", "can I", "money"]
+    assert texts(page, ".example ins")[:4] == [
+        "refnud",
+        "movie",
+        "By the way,",
+        "is there a way to",
+    ]
     assert texts(page, ".example ins b")[0] == "nu"
     assert page.get_attribute(".example .unseen", "data-code") == "U+200B"
 
@@ -151,6 +161,24 @@ def test_77_classes_come_weakest_first_and_an_untested_one_has_no_rate(visit, wr
     assert texts(page, "#class-rows th") == names
     page.click("#class-rows .grow >> nth=39")  # anywhere in its row; the first row has no bar
     assert shown(page) == [160, 161, 162, 163]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("words", {"labels": "negative,positive", "labels_only": True}),
+        ("tags", {"goal_label": "praise", "labels": "spam,praise"}),
+        ("link_shy", {"target": "negative", "labels": "negative,positive"}),
+    ],
+)
+def test_audits_of_other_models_and_goals_read_whole(visit, model, tmp_path, name, options):
+    rows = [text for text, _ in toys.reviews(60)]
+    few = {"judge": "rules", "families": "framing", "max_queries": 16}
+    run = wordflip.audit(rows, model(name), out=tmp_path / "audit", **few, **options)
+    page = visit("report", run.folder)
+    assert f"{run.summary['attacked']} texts" in page.inner_text("#headline")
+    assert page.locator(".finding").count() == len(run.findings.rules)
+    assert not re.search("NaN|undefined|null|another answer", page.text_content("main"))
 
 
 def test_notebook_views_escape_text_and_mark_edits(tab, scripted):

@@ -31,7 +31,7 @@ function verdictSentences(success) {
   }
   const untested = count(data.examples, isUntested);
   if (untested) {
-    said.push(`${fixed(untested)} of them ${untested === 1 ? "shows" : "show"} nothing either way: no edit could be tried, or every flip was refused.`);
+    said.push(`For ${fixed(untested)} of the texts, no edit could be tried or every flip was refused, which shows nothing either way.`);
   }
   if (!data.findings) return said;
   if (data.chanceSentence) said.push(data.chanceSentence);
