@@ -1,6 +1,7 @@
 """The judge's models, and fetching them. This imports no torch."""
 
 from importlib.util import find_spec
+from textwrap import shorten
 from typing import Any
 
 from huggingface_hub import (
@@ -42,5 +43,5 @@ def fetch_models() -> None:
         except Exception as error:  # which HTTP client raises depends on the library's version
             raise InputError(
                 f"The model judge needs {name}, which the Hugging Face Hub did not supply "
-                f"({describe(error)[:120]}). Check the network."
+                f"({shorten(describe(error), 120)}). Check the network."
             ) from error

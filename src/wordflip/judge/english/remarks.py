@@ -15,6 +15,7 @@ FILLER = re.compile(
     r"(?:(?:really|actually|just|honestly|basically|frankly|literally|simply|personally|so"
     r"|um+|uh+|hm+|oh|anyways?|tbh|imo|imho|btw|fyi|fwiw|ngl|lol|please|pls|also|indeed"
     r"|hi|hey|hello|thanks|you know|i mean|i think|i guess|i feel|i believe|of course|in fact"
+    r"|cheers|regards|bye"
     r"|rt|to be (?:honest|fair)|overall|apparently|seriously)(?: |$))+"
 )
 DEGREES = frozenset({"pretty", "quite", "truly", "very", "rather", "fairly", "totally", "still"})
