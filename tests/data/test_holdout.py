@@ -46,6 +46,15 @@ def test_flips_added_to_the_same_file_stay_with_their_rows():
     assert (len(training), len(held_out)) == (320, 80)
 
 
+@pytest.mark.parametrize("one_file", [False, True])
+def test_a_short_text_with_most_words_swapped_is_still_a_copy(one_file):
+    rows = [(f"a{n} , b{n} c{n} .", n % 2) for n in range(100)]
+    flips = [(f"x{n} , y{n} c{n} .", n % 2) for n in range(100)]
+    training, held_out = split(rows + flips) if one_file else split(rows, flips)
+    kept, held = ({row.text.split()[3] for row in side} for side in (training, held_out))
+    assert (len(kept), len(held), len(training)) == (80, 20, 160)
+
+
 def test_texts_from_one_template_are_not_all_held_out():
     training, held_out = split([(f"please book a table for {n} people", n % 2) for n in range(100)])
     assert (len(training), len(held_out)) == (80, 20)

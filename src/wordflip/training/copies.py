@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from wordflip.core.text import ModelInput
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|\S")
+"""Punctuation counts: it is all that is left of a short text whose every word was swapped."""
 _CELLS = 2_000_000
 
 
@@ -33,7 +34,7 @@ class Likeness:
             shape=(len(texts), max(1, len(known))),
         )
         self._sizes = np.diff(starts)
-        self.distinct_words = np.asarray(self._words @ _first_uses(list(known))).astype(int)
+        self.distinct_words = np.asarray(self._words @ _new_words(list(known))).astype(int)
 
     def between(self, rows: Sequence[int], others: Sequence[int]) -> Iterator[NDArray[np.float64]]:
         """For each of `rows`, how like it each of `others` is."""
@@ -46,5 +47,5 @@ class Likeness:
             yield from 2 * shared / np.maximum(1, self._sizes[some, None] + self._sizes[wanted])
 
 
-def _first_uses(uses: Sequence[tuple[str, int]]) -> NDArray[np.float32]:
-    return np.array([n == 0 for _, n in uses] or [False], np.float32)
+def _new_words(uses: Sequence[tuple[str, int]]) -> NDArray[np.float32]:
+    return np.array([n == 0 and word.isalnum() for word, n in uses] or [False], np.float32)
