@@ -142,11 +142,29 @@ def test_a_class_is_found_by_the_models_own_name_for_it():
         assert [r.id for r in run.results] == [at for at, label in enumerate(labels) if label]
 
 
+NAMES = ["b, or c", "a"]
+
+
 @pytest.mark.parametrize(
-    "names", [np.array(["a", "b"]), pd.Index(["a", "b"]), pd.Series(["a", "b"], [5, 3])]
+    "names",
+    [
+        np.array(NAMES),
+        pd.Index(NAMES),
+        pd.Series(NAMES, [5, 3]),
+        {1: "a", 0: "b, or c"},
+        {"a": 1, "b, or c": 0},
+        r"b\, or c,a",
+    ],
 )
 def test_labels_take_an_array(names):
-    assert split_options({"labels": names}, ModelOptions)[0].labels == "a,b"
+    result = wordflip.attack("It is bad.", toys.sentiment, label=0, labels=names, **QUICK)
+    assert result.label_name == "b, or c"
+
+
+@pytest.mark.parametrize("names", [set(NAMES), {"a": "b"}])
+def test_labels_in_no_order_are_refused(names):
+    with pytest.raises(InputError, match="order"):
+        split_options({"labels": names}, ModelOptions)
 
 
 def test_a_balanced_sample():

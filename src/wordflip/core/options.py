@@ -6,8 +6,9 @@ API's keyword arguments and a study file's keys. This module stays light: `--hel
 
 import difflib
 import json
+import re
 import zlib
-from collections.abc import KeysView, Mapping, ValuesView
+from collections.abc import KeysView, Mapping, Set, ValuesView
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
@@ -51,8 +52,8 @@ def flag_name(name: str) -> str:
 
 
 def split_names(value: str) -> tuple[str, ...]:
-    """The items of an option such as --labels."""
-    return tuple(name.strip() for name in value.split(","))
+    """The items of an option such as --labels. A backslash keeps a comma within one."""
+    return tuple(name.strip().replace("\\,", ",") for name in re.split(r"(?<!\\),", value))
 
 
 class Options:
@@ -269,6 +270,8 @@ def _build(group: type[G], values: Mapping[str, Any]) -> G:
             value = values[spec.name]
             if spec.metadata["metavar"] == "JSON" and isinstance(value, Mapping):
                 value = json.dumps(dict(value), default=str)
+            if spec.name in ("labels", "label_words"):
+                value = _in_class_order(spec.name, value)
             kind: Any = spec.type
             value = _as_flag_value(kind, value)
             try:
@@ -277,6 +280,21 @@ def _build(group: type[G], values: Mapping[str, Any]) -> G:
                 reason = error.errors()[0]["msg"]
                 raise InputError(f"Option '{spec.name}' is {value!r}. {reason}.") from None
     return group(**given)
+
+
+def _in_class_order(option_name: str, names: Any) -> object:
+    """From an array, a list, or a config's id2label or label2id."""
+    names = names.tolist() if hasattr(names, "tolist") else names
+    if isinstance(names, Mapping):
+        places = [str(at) for at in range(len(names))]
+        for pairs in (names.items(), zip(names.values(), names, strict=True)):
+            if (by_place := {str(at): name for at, name in pairs}).keys() == set(places):
+                return _in_class_order(option_name, [by_place[at] for at in places])
+    if isinstance(names, Mapping | Set) and not isinstance(names, KeysView):
+        raise InputError(f"Option '{option_name}' shows no order. List them in the model's order.")
+    if isinstance(names, list | tuple | KeysView | ValuesView) and len(names) > 1:
+        return [str(name).replace(",", "\\,") for name in names]
+    return names
 
 
 def _as_flag_value(kind: object, value: Any) -> object:
