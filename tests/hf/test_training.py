@@ -36,7 +36,8 @@ def test_each_family_learns_from_a_base_without_a_head(tmp_path, family):
     rows = [*ROWS, ("a </s> is <|endoftext|> good", "yes"), ("", "no")]
     trained = fine_tune([rows], str(base), tmp_path / "out", **QUICK)
     assert trained.labels == ("no", "yes")
-    assert (trained.training_rows, trained.held_out_rows) == (49, 12)
+    assert trained.training_rows + trained.held_out_rows == 61
+    assert 12 <= trained.held_out_rows <= 15  # near copies are held out together
     assert trained.accuracy > 0.9
 
 

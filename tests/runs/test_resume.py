@@ -139,7 +139,7 @@ def test_a_corrected_label_map_starts_over_in_the_same_folder(tmp_path):
     invalid = attack(swapped, tmp_path)
     assert invalid.state == "invalid"
     assert "--label-map 0=1,1=0" in invalid.summary["problems"][0]
-    assert invalid.manifest.texts_sent <= len(ROWS) + 3
+    assert invalid.manifest.texts_sent <= len(ROWS) + ASKED_ON_THE_WAY + ASKED_AGAIN
     assert attack(swapped, tmp_path, label_map="0=1,1=0").summary["attacked"] == len(ROWS)
 
 

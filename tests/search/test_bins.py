@@ -6,6 +6,7 @@ import pytest
 import toys
 
 import wordflip
+from wordflip.runner.watch import ASKED_AGAIN
 from wordflip.search.bins import GREEDY, Bin, Bins
 from wordflip.store.bins import load_bins
 from wordflip.study.calibration import parse_choices
@@ -89,8 +90,10 @@ def test_calibrate_gives_each_bin_its_cheapest_n_and_resumes(tmp_path):
 
     tally = (tmp_path / "tally").read_text()
     assert printed["texts_sent"] == sum(map(int, tally.split())) < printed["queries"]
-    assert calibrate(tmp_path, rows=rows).stdout == done.stdout
-    assert (tmp_path / "tally").read_text() == tally
+    # Each of the four runs is reused once a few originals show that the model is the same.
+    sent = printed["texts_sent"] + 4 * ASKED_AGAIN
+    assert json.loads(calibrate(tmp_path, rows=rows).stdout) == printed | {"texts_sent": sent}
+    assert sum(map(int, (tmp_path / "tally").read_text().split())) == sent
 
 
 def test_calibrate_learns_nothing_from_an_invalid_run(tmp_path):

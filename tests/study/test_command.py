@@ -7,6 +7,7 @@ import pytest
 import toys
 
 import wordflip
+from wordflip.runner.watch import ASKED_AGAIN
 
 COUNTING_LOADS = """
 import pathlib, toys
@@ -109,7 +110,8 @@ def test_resuming_redoes_only_what_is_missing(finished):
     resumed = json.loads(done.stdout)
     assert done.stderr.count("Finished") == 1 and "1 of 13" in done.stderr
     assert without_folders(resumed["tables"]) == without_folders(printed["tables"])
-    assert tallied(study) - before == resumed["tables"]["main"][0]["texts_sent"]
+    checks = ASKED_AGAIN * (12 + 4)  # of the finished cells, and of the calibration's runs
+    assert tallied(study) - before == resumed["tables"]["main"][0]["texts_sent"] + checks
 
 
 def test_a_dry_run_sends_and_writes_nothing(study):

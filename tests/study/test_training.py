@@ -35,4 +35,5 @@ def test_a_study_trains_its_victim_once(tmp_path):
     assert first.exit_code == again.exit_code == 0, first.output
     assert "Training tiny on reviews" in first.stderr and "Training" not in again.stderr
     assert json.loads(first.stdout)["tables"]["main"][0]["original_accuracy"] == 1
-    assert again.stdout == first.stdout
+    before, after = (json.loads(each.stdout)["tables"]["main"] for each in (first, again))
+    assert [row | {"texts_sent": 0} for row in after] == [row | {"texts_sent": 0} for row in before]

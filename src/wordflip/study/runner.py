@@ -98,7 +98,7 @@ class StudyRunner:
                     self.say(f"Finished {cell.title}.{ahead}")
 
     def _run_cell(self, cell: Cell, victim: Victim, cache: ScoreCache) -> None:
-        """Finished runs cost no query here, and a changed model or file is noticed."""
+        """A finished run costs only the few queries that notice a changed model."""
         try:
             if cell.calibration is not None:
                 self._calibrate(cell.calibration, victim, cache)
