@@ -205,6 +205,9 @@ def test_a_place_becomes_one_of_its_sort():
         "The Boston Red Sox won in St. Louis.",
         "Syria says Syrian troops left.",
         "It rained in Riyadh, Saudi Arabia.",
+        "Shares in Japan's Sony fell.",
+        "LONDON (Reuters) - Oil rose on Monday.",
+        "Officials said on Monday that Spain would trade more with Brazil.",
         "Ask Maria at maria@example.com",
     ],
 )

@@ -7,6 +7,7 @@ from functools import cache
 from typing import ClassVar, NamedTuple
 
 from wordflip.candidates.everyday.family import Family
+from wordflip.candidates.everyday.genre import genre_of
 from wordflip.candidates.everyday.writing import Writing, word_set
 from wordflip.core.text import Edit
 from wordflip.language.en.frequency import is_ordinary, is_word, zipf
@@ -110,6 +111,8 @@ class _Named:
                         found.setdefault(name, []).append((at, last))
                         self._taken.update(range(at, last + 1))
                         break
+        if len(found) > 1 and genre_of(self._writing) == "news":
+            return  # a report's places bear on each other
         for name, spans in found.items():
             whole = self._uses[name.split()[-1]] == len(spans)
             if not whole or self._has_adjective(name):
@@ -179,8 +182,16 @@ class _Named:
         return any(other != word and other.startswith(stem) for other in self._uses)
 
     def _is_free(self, first: int, last: int) -> bool:
-        """Whether no other name ties it down, as in "Riyadh, Saudi Arabia" or "Bank of India"."""
+        """Whether no other name ties it down, as in "Riyadh, Saudi Arabia", "Bank of India",
+        "Japan's Sony" or a dateline.
+        """
         writing = self._writing
+        if not writing.tokens[last].text.isalpha() and writing.is_capitalised(last + 1):
+            return False
+        if self._cased and writing.tokens[last].text.isupper():
+            return False
+        if writing.word(last + 1) in ("(", "-", "--", "–", "—"):
+            return False
         if writing.word(first - 1) in ("of", "in") and writing.is_capitalised(first - 2):
             return False
         return not any(

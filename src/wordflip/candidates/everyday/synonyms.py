@@ -1,5 +1,6 @@
 """Another word that people use for the same thing, where it is right in its context."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,7 +12,7 @@ from wordflip.language.base import Language
 from wordflip.language.en.grammar import ENGLISH
 
 ECHO = 4
-"""No word may come to stand twice within this many tokens, as in "dull and dull"."""
+"""No word may come to stand twice within this many tokens, as in "charged a charge"."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,10 @@ def _offers_in(reading: Reading) -> dict[int, list[Offer]]:
         offers = reading.table.synonyms.of(word)
         if not offers or reading.tokens[at].kind != "word" or not reading.is_plain(at, at):
             continue
-        near = reading.words[at - ECHO : at + ECHO + 1]
-        found[at] = [o for o in reading.fitting(at, at, offers) if o.new not in near]
+        near = set(map(_stem, reading.words[max(0, at - ECHO) : at + ECHO + 1])) - {_stem(word)}
+        near.update(reading.words[max(0, at - ECHO) : at + ECHO + 1])
+        fitting = reading.fitting(at, at, offers)
+        found[at] = [o for o in fitting if near.isdisjoint((o.new, _stem(o.new)))]
         for before in found.keys() & range(at - ECHO, at):
             # A search may edit both words, so what both are offered is dealt out between them.
             theirs = {offer.new for offer in found[before]}
@@ -55,3 +58,7 @@ def _offers_in(reading: Reading) -> dict[int, list[Offer]]:
             found[before] = [o for o in found[before] if o.new not in shared[1::2]]
             found[at] = [o for o in found[at] if o.new not in shared[::2]]
     return found
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(ing|ed|es|ly|s|e)$", "", word)
