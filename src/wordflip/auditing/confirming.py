@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from wordflip.auditing.offers import Offers
 from wordflip.auditing.proposing import Proposal
 from wordflip.auditing.rules import Rule, rules_of
-from wordflip.auditing.trials import Tester, Trial
+from wordflip.auditing.trials import Tester, Trial, explains
 from wordflip.engine.attempt import Task
 from wordflip.report.intervals import LEVEL, chance_of_as_many
 
@@ -89,14 +89,23 @@ def _background(rule: Rule, chance: Sequence[Trial]) -> float:
 
 
 def merge(confirmed: Sequence[Tested]) -> list[Tested]:
-    """Of rules that say the same, the one that affects most texts speaks for the rest."""
+    """Of rules that say the same, the one that affects most texts speaks for the rest, unless a
+    narrower one accounts for all its flips.
+    """
+
+    def is_explained(wide: Tested) -> bool:
+        return any(
+            explains(each.rule, wide.trials) and not explains(wide.rule, each.trials)
+            for each in confirmed
+        )
+
     kept: list[Tested] = []
-    for each in confirmed:
+    for each in sorted(confirmed, key=is_explained):
         if (twin := next((other for other in kept if _say_the_same(other, each)), None)) is None:
             kept.append(each)
         else:
             twin.merged.append(each.rule)
-    return kept
+    return sorted(kept, key=lambda each: -each.affected)
 
 
 def _say_the_same(stronger: Tested, weaker: Tested) -> bool:

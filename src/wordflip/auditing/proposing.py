@@ -15,7 +15,7 @@ import numpy as np
 
 from wordflip.auditing.offers import Offers
 from wordflip.auditing.rules import Rule, rules_of
-from wordflip.auditing.trials import Tester, Trial
+from wordflip.auditing.trials import Tester, Trial, explains
 from wordflip.core.text import Edit, Edits
 from wordflip.engine.attempt import Task
 from wordflip.runner.waves import Trials
@@ -30,7 +30,8 @@ GENERAL = 0.5
 FEWEST_ROWS = 8
 """That a rule must apply to, in the whole run."""
 AS_GOOD = 0.7
-"""A wider rule with this share of a narrower one's promise is tested in its place."""
+"""A wider rule with this share of a narrower one's promise is tested in its place, unless it owes
+its flips to the narrower one."""
 FEW_CLASSES = 4
 
 
@@ -127,6 +128,7 @@ class Proposer:
             if not any(
                 _breadth(other, offered) > _breadth(rule, offered)
                 and self._promise(other) >= AS_GOOD * self._promise(rule)
+                and not explains(rule, self._seen[other].values())
                 for other in wider
             ):
                 kept.append(rule)
@@ -173,9 +175,12 @@ def _shift(
     return known[rest] - margin if rest in known else (known[frozenset()] - margin) / len(edits)
 
 
-def _breadth(rule: Rule, offered: Mapping[Rule, Mapping[int, Edit]]) -> tuple[int, bool, int]:
-    """Of two rules for the same texts a class is the wider, and then the one with more edits."""
-    return len(offered[rule]), bool(rule.kind), len({e.new for e in offered[rule].values()})
+def _breadth(rule: Rule, offered: Mapping[Rule, Mapping[int, Edit]]) -> tuple[int, int, bool]:
+    """Of two rules for the same texts, the one with more edits is the wider. A class with only one
+    edit in it says less than that edit does.
+    """
+    edits = len({edit.new.lower() for edit in offered[rule].values()})
+    return len(offered[rule]), edits, bool(rule.kind) == (edits > 1)
 
 
 def _most_telling(by_margin: Sequence[Task]) -> list[Task]:

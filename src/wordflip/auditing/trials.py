@@ -2,9 +2,10 @@
 
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from wordflip.auditing.rules import Rule, rules_of
 from wordflip.core.errors import RunStopped
 from wordflip.core.goals import Scores
 from wordflip.core.text import Edit, render
@@ -26,6 +27,12 @@ class Trial(NamedTuple):
     @property
     def text(self) -> str:
         return render(self.task.example.text, (self.edit,))
+
+
+def explains(rule: Rule, trials: Iterable[Trial]) -> bool:
+    """Whether a wider rule's trials flip where they are cases of this one, and nowhere else."""
+    cases = [(rule in rules_of(t.edit, t.task.example.text), t.flipped) for t in trials]
+    return (True, True) in cases and (False, False) in cases and (False, True) not in cases
 
 
 def dice(seed: int, *what: object) -> random.Random:
