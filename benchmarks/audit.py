@@ -17,12 +17,13 @@ from collections import Counter
 from pathlib import Path
 
 import wordflip
-from wordflip.core.options import DEMO_MODEL
+from wordflip.core.options import DEMO_MODEL, GUIDE_MODEL
 from wordflip.judge.review import Reviewer
 
 NO_TYPOS = {"families": "synonyms,form,framing,names,phrases"}
 AUDITS = {  # data, rows, victim and options
     "reviews": ("rotten_tomatoes", 200, DEMO_MODEL, {}),
+    "guided": ("rotten_tomatoes", 200, DEMO_MODEL, {"guide": GUIDE_MODEL}),
     "no-typos": ("rotten_tomatoes", 200, DEMO_MODEL, NO_TYPOS),
     "yelp": ("yelp", 40, DEMO_MODEL, {}),
     "news": ("ag_news", 200, "linear", {}),
@@ -68,9 +69,9 @@ def table(args):
         return ruling
 
     Reviewer.review = timed
-    print("| Audit | Flipped | Queries a text | Refused | Rules | Findings add | The judge adds |")
-    print("|---" * 7 + "|")
-    for name in args.names or ["reviews", "no-typos", "yelp", "news", "banking"]:
+    print("| Audit | Flipped | Queries a text | Missed | Refused | Rules | Findings | Judge |")
+    print("|---" * 8 + "|")
+    for name in args.names or ["reviews", "guided", "no-typos", "yelp", "news", "banking"]:
         judging, started = 0.0, time.process_time()
         run = audited(args, name)
         summary, findings = run.summary, run.findings
@@ -78,6 +79,7 @@ def table(args):
         print(
             f"| {name} | {summary['flipped']} of {summary['attacked']}, "
             f"{summary['success_rate']:.1%} | {summary['queries_per_attack']:.1f} "
+            f"| {findings.misses.flipped} of {findings.misses.applies_to} "
             f"| {summary['refused']} | {len(findings.rules)} "
             f"| {findings.queries_for_findings / rest:.0%} "
             f"| {judging / (time.process_time() - started - judging):.0%} |",

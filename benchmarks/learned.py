@@ -1,6 +1,8 @@
 """The learned search against the paper's best, with ablations.
 
     python benchmarks/learned.py MATERIAL --out DIR [--victims linear mlp distilbert]
+    python benchmarks/learned.py MATERIAL --misses [--victims linear distilbert]
+    python benchmarks/learned.py MATERIAL --cost
 
 Every run is kept under DIR, so the benchmark resumes and the slow baselines run once.
 MATERIAL is the folder described in docs/development.md.
@@ -15,28 +17,40 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from scipy.special import softmax
+
 import wordflip
 from wordflip.candidates.wordnet import WordNetSource
-from wordflip.core.options import DEMO_MODEL
+from wordflip.core.options import DEMO_MODEL, GUIDE_MODEL, ModelOptions, Transport
 from wordflip.core.plugins import load_reference
+from wordflip.neural.encoder import Encoder
+from wordflip.victims.spec import load_victim
 
-ROWS = {  # data, rows, and how many times fewer queries are aimed at
-    "linear": [
-        ("imdb", 300, 10),
-        ("yelp", 300, 10),
-        ("ag_news", 300, 4.5),
-        ("rotten_tomatoes", 300, 3.5),
-    ],
-    "mlp": [("yelp", 300, 8), ("ag_news", 300, 4)],
-    "distilbert": [("rotten_tomatoes", 200, 3), ("yelp", 60, 5)],
+ROWS = {
+    "linear": {"imdb": 300, "yelp": 300, "ag_news": 300, "rotten_tomatoes": 300},
+    "mlp": {"yelp": 300, "ag_news": 300},
+    "distilbert": {"rotten_tomatoes": 200, "yelp": 60},
+    "flan-t5": {"rotten_tomatoes": 100},
 }
+LABELS_ONLY = {"labels_only": True, "max_queries": 100}
 VARIANTS: dict[str, dict[str, Any]] = {
     "baseline": {"search": "sentence", "branches": 3},
     "learned": {},
+    "guided": {"guide": GUIDE_MODEL},
     "no-memory": {"learn": False},
     "no-giving-back": {"effort": 0},
     "highest-effort": {"effort": 4},
+    "rounded": {},
+    "rounded-guided": {"guide": GUIDE_MODEL},
+    "labels": LABELS_ONLY,
+    "labels-guided": {**LABELS_ONLY, "guide": GUIDE_MODEL},
 }
+PROOFS = {  # candidates, and Rotten Tomatoes rows
+    "linear": {"natural": 300, "wordnet": 300},
+    "distilbert": {"natural": 200},
+}
+PROMPTED = {"labels": "negative,positive"}
 
 
 @cache
@@ -55,46 +69,75 @@ def mlp(train: Path) -> Any:
     ).fit([row["text"] for row in rows], [row["label"] for row in rows])
 
 
+@cache
+def rounded(model: str) -> Callable[[list[str]], Any]:
+    """A transformer's probabilities to two places, as a paid service gives them."""
+    victim = load_victim(model, ModelOptions(), Transport())
+    return lambda texts: softmax(np.asarray(victim.score(texts), float), axis=1).round(2)
+
+
+def attacked(args, victim: str, data: str, rows: int, name: str, **options: Any) -> wordflip.Run:
+    out = args.out / f"{victim}-{data}-{name}"
+    if (out / "manifest.json").exists() and (run := wordflip.Run.load(out)).state == "complete":
+        return run
+    model: Any = DEMO_MODEL
+    if victim == "linear":
+        model = f"{args.material}/victims/linear.py:{data}"
+    elif victim == "mlp":
+        model = mlp(args.material / f"data/{data}_train.jsonl")
+    elif victim == "flan-t5":
+        model, options = "prompt:google/flan-t5-small", options | PROMPTED
+    elif name.startswith("rounded"):
+        model = rounded(model)
+    file = args.material / f"data/{data}_test.jsonl"
+    return wordflip.run(file, model, out=out, first=rows, **{"candidates": "wordnet"} | options)
+
+
 def table(args: argparse.Namespace) -> None:
-    print("Cells: success % / queries per attack / words changed %\n")
-    print(f"| Victim | Data | {' | '.join(args.variants)} | Saving | Target met |")
-    print("|---" * (len(args.variants) + 4) + "|")
+    guiding, read = 0.0, Encoder.__call__
+
+    def timed(*arguments: Any) -> Any:
+        nonlocal guiding
+        started = time.process_time()
+        vectors = read(*arguments)
+        guiding += time.process_time() - started
+        return vectors
+
+    Encoder.__call__ = timed
+    print("Success % / queries per attack / words changed %, and the guide's CPU seconds a text")
     for victim in args.victims:
-        for data, rows, target in ROWS[victim]:
-            if args.data and data not in args.data:
-                continue
-            model: Any = DEMO_MODEL
-            if victim == "linear":
-                model = f"{args.material}/victims/linear.py:{data}"
-            elif victim == "mlp":
-                model = mlp(args.material / f"data/{data}_train.jsonl")
-            figures = {}
-            for variant in args.variants:
-                out = args.out / f"{victim}-{data}-{variant}"
-                if (out / "manifest.json").exists() and wordflip.Run.load(out).state == "complete":
-                    summary = wordflip.Run.load(out).summary
-                else:
-                    file, options = args.material / f"data/{data}_test.jsonl", VARIANTS[variant]
-                    run = wordflip.run(
-                        file, model, out=out, first=rows, candidates="wordnet", **options
-                    )
-                    summary = run.summary
-                success, changed = 100 * summary["success_rate"], 100 * summary["changed_share"]
-                figures[variant] = (success, summary["queries_per_attack"], changed)
-            cells = [" / ".join(f"{x:.1f}" for x in figures[variant]) for variant in args.variants]
+        for data, rows in ROWS[victim].items():
+            for variant in args.variants if data in (args.data or [data]) else ():
+                guiding = 0.0
+                s = attacked(args, victim, data, rows, variant, **VARIANTS[variant]).summary
+                figures = 100 * s["success_rate"], s["queries_per_attack"], 100 * s["changed_share"]
+                seconds = f", {guiding / s['attacked']:.2f}" if guiding else ""
+                cell = " / ".join(f"{x:.1f}" for x in figures)
+                print(f"{victim}, {data}, {variant}: {cell}{seconds}", flush=True)
+
+
+def misses(args: argparse.Namespace) -> None:
+    """Of the texts that some set of one or two edits flips, how many the default search flips."""
+    for victim in args.victims:
+        for candidates, rows in PROOFS.get(victim, {}).items():
+            proof, found = (
+                attacked(
+                    *(args, victim, "rotten_tomatoes", rows, f"{search}-{candidates}-2"),
+                    search=search,
+                    candidates=candidates,
+                    max_edits=2,
+                    precision="auto",
+                )
+                for search in ("exhaustive", "learned")
+            )
+            pairs = zip(proof.results, found.results, strict=True)
+            hits = [ours.flipped for theirs, ours in pairs if theirs.flipped]
+            ours, theirs = (run.summary["queries_per_attack"] for run in (found, proof))
             print(
-                f"| {victim} | {data} | {' | '.join(cells)} | {outcome(figures, target)} |",
+                f"{victim}, {candidates}: {sum(hits)} of {len(hits)}, "
+                f"at {ours:.1f} queries against {theirs:.1f}",
                 flush=True,
             )
-
-
-def outcome(figures: dict[str, tuple[float, float, float]], target: float) -> str:
-    if not {"baseline", "learned"} <= figures.keys():
-        return "- | -"
-    theirs, ours = figures["baseline"], figures["learned"]
-    saving = theirs[1] / ours[1]
-    met = saving >= target and ours[0] >= theirs[0] - 1 and ours[2] <= theirs[2] + 0.5
-    return f"{saving:.1f}× (target {target}×) | {'yes' if met else 'NO'}"
 
 
 def cost(material: Path, sizes: Sequence[int]) -> None:
@@ -130,12 +173,17 @@ def main() -> None:
     parser.add_argument("material", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/learned"))
     parser.add_argument("--victims", nargs="+", choices=list(ROWS), default=list(ROWS))
-    parser.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
+    parser.add_argument(
+        "--variants", nargs="+", choices=list(VARIANTS), default=["baseline", "learned"]
+    )
     parser.add_argument("--data", nargs="+", help="only these data sets")
     parser.add_argument("--cost", action="store_true", help="time and memory, instead of the table")
+    parser.add_argument("--misses", action="store_true", help="against the exhaustive search")
     args = parser.parse_args()
     if args.cost:
         cost(args.material, (300, 3000))
+    elif args.misses:
+        misses(args)
     else:
         table(args)
 

@@ -63,7 +63,8 @@ def test_every_query_is_counted_and_findings_keep_to_their_share(linked):
     model, run = linked
     figures, search = run.summary, sum(result.queries for result in run.results)
     chance, findings = figures["queries_for_chance"], figures["queries_for_findings"]
-    assert figures["texts_sent"] == len(model.sent) >= search + chance + findings
+    deeper = figures["queries_for_misses"]
+    assert figures["texts_sent"] == len(model.sent) >= search + chance + findings + deeper
     assert chance == sum(family["chance_texts"] for family in figures["families"].values())
     assert 0 < findings <= 0.4 * (search + chance)
     assert figures["families"]["slips"]["chance"] == 0
@@ -72,7 +73,7 @@ def test_every_query_is_counted_and_findings_keep_to_their_share(linked):
 
 def test_pauses_and_batch_size_change_nothing(linked, tmp_path):
     _, whole = linked
-    model, late = Planted(LINK), whole.summary["texts_sent"]
+    model, late = Planted(LINK), whole.summary["texts_sent"] - whole.findings.queries_for_misses
     for cap in (late // 3, late - whole.findings.queries_for_findings - 50, late - 40):
         with pytest.raises(RunStopped):
             audit(model, out=tmp_path, max_texts=cap, batch_size=7)
@@ -181,12 +182,20 @@ def test_the_edit_limit(words, edits):
 
 @pytest.mark.parametrize(
     ("length", "places", "thin"),
-    [(6, (0, 5), False), (9, (1, 3), False), (9, (1, 4), True), (30, (0, 8, 17), False),
-     (30, (0, 8, 18), True)],
+    [(6, (0, 5), False), (9, (1, 3), False), (9, (1, 4), True), (90, (0, 8, 17), False),
+     (90, (0, 8, 18), True), (89, (0, 30, 60), False)],
 )  # fmt: skip
 def test_typos_are_spread_thinly(length, places, thin):
-    typos = tuple(Edit(7 * at, 7 * at + 4, "word", "wrod", "slips") for at in places)
+    typos = tuple(Edit(7 * at, 7 * at + 4, "word", "wrod", "misspellings") for at in places)
     assert Spread("word , " * length).thin(typos) == thin
+
+
+def test_the_same_slip_is_not_made_twice():
+    first, same, other = (
+        Edit(at, at + 4, "word", new, "slips")
+        for at, new in ((0, "wrod"), (50, "wrod"), (50, "wod"))
+    )
+    assert Spread("word " * 20).thin((first, other)) > Spread("word " * 20).thin((first, same))
 
 
 def test_an_edit_is_read_for_what_it_says():

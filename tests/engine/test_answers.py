@@ -68,7 +68,8 @@ HELD, NICE, OKAY = (swap("film", "movie"),), (swap("good", "nice"),), (swap("fin
     ("name", "labels_only"), [*((name, False) for name in SEARCHES), ("learned", True)]
 )
 def test_every_search_goes_on_past_a_refused_flip(name, labels_only):
-    search = build_search(AttackOptions(search=name, bins="imdb", learn=False), labels_only)
+    options = AttackOptions(search=name, bins="imdb", learn=False, max_edits=3)
+    search = build_search(options, labels_only)
     (first,) = (edit.new for edit in attacked(search).edits if edit.new != "movie")
     judge = Refusing(first)
     result = attacked(search, judge)

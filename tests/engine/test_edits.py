@@ -114,12 +114,13 @@ def test_nothing_is_inserted_into_a_protected_phrase(before, new, allowed):
 @pytest.mark.parametrize("search", SEARCHES)
 def test_every_search_takes_sites_that_overlap(search):
     rows = [(TEXT, 1), ("A clever, funny and wonderful New York film.", 1)]
-    options = {"candidates": Overlapping(), "max_edits": 6, "protect": "New York"}
+    most = 3 if search == "exhaustive" else 6
+    options = {"candidates": Overlapping(), "max_edits": most, "protect": "New York"}
     for result in wordflip.run(rows, toys.sentiment, **options, **chosen(search)).results:
         assert result.flipped
         assert render(result.text, result.edits) == result.adversarial
         assert "New York" in result.adversarial
-        assert sum(map(ENGLISH.size_of, result.edits)) == result.words_changed <= 6
+        assert sum(map(ENGLISH.size_of, result.edits)) == result.words_changed <= most
         assert {edit.family for edit in result.edits} == {"Overlapping"}
         assert {edit.kind for edit in result.edits} <= {"word", "gap", "phrase"}
 

@@ -9,7 +9,7 @@ import toys
 import wordflip
 from wordflip.candidates.wordnet import WordNetSource
 from wordflip.core.text import render
-from wordflip.search.learned import explained, fitting
+from wordflip.search.learned import explained, walk
 from wordflip.search.learned.belief import Belief
 from wordflip.search.learned.features import describe_texts
 from wordflip.search.learned.fitting import Teacher
@@ -49,11 +49,11 @@ def test_answers_one_by_one_equal_conditioning_on_all_at_once(monkeypatch, most_
     edits = [word.options[0] for word in WordNetSource().words(text) if word.options]
     groups = np.random.default_rng(0).random((12, len(edits))) < 0.4
     groups = groups[groups.any(axis=1)]
-    belief, changes, seen = Belief(memory, text, before, edits), [], []
+    belief, changes, seen = Belief(memory, None, text, before, edits), [], []
     scored = [(np.zeros(len(edits)), memory.scale.point(before))]
     for group in groups:
         after = scores(render(text, [edits[at] for at in np.flatnonzero(group)]))
-        belief.observe(np.flatnonzero(group), after)
+        belief.observe(np.flatnonzero(group), after, None)
         nearest, point = min(scored, key=lambda earlier: abs(group - earlier[0]).sum())
         scored.append((group.astype(float), memory.scale.point(after)))
         changes.append(group - nearest)
@@ -89,7 +89,7 @@ def test_a_sparse_lesson_teaches_the_same(monkeypatch):
         return memory.shift
 
     dense = shift()
-    monkeypatch.setattr(fitting, "MOST_CELLS", 0)
+    monkeypatch.setattr(walk, "MOST_CELLS", 0)
     np.testing.assert_allclose(shift(), dense, rtol=1e-6, atol=1e-9)
 
 
@@ -98,12 +98,12 @@ def test_a_very_long_text_takes_no_number_for_each_answer_and_edit():
     text = " ".join(["good"] * 10_000)
     words = ("fine", "nice", "sound", "decent")
     edits = [wordflip.Edit(at, at + 4, "good", new) for at in range(0, 50_000, 5) for new in words]
-    belief = Belief(memory, text, originals[0][1], edits)
+    belief = Belief(memory, None, text, originals[0][1], edits)
     trials = [(tuple(edits[at::120]), originals[at % 4][1]) for at in range(120)]
     tracemalloc.start()
     try:
         for at in range(70):
-            belief.observe([4 * at, 4 * at + 401], originals[at % 4][1])
+            belief.observe([4 * at, 4 * at + 401], originals[at % 4][1], None)
         assert tracemalloc.get_traced_memory()[1] < 70 * len(edits) * 8 / 2
         Teacher(memory).teach([Lesson(text, originals[0][1], trials)])
         assert tracemalloc.get_traced_memory()[1] < 120 * len(edits) * 8 * 2

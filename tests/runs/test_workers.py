@@ -22,6 +22,7 @@ from wordflip.runner.cluster import connection
 from wordflip.runner.cluster.workers import _workers_job, keeping_workers
 from wordflip.runner.execute import execute
 from wordflip.runner.job import Job
+from wordflip.runner.watch import ASKED_AGAIN, ASKED_ON_THE_WAY
 from wordflip.victims.spec import load_victim
 
 with connection.ray_environment(None):
@@ -80,6 +81,14 @@ class TestTwoNodes:
         assert run.state == "complete"
         assert "worker died" in run.summary["warnings"][0]
 
+    def test_a_guided_run_has_the_records_of_one_process(self, on_ray, tmp_path):
+        from hf import tiny
+
+        guide = str(tiny.save(tmp_path / "guide", "bert"))
+        options = {"search": "learned", "guide": guide, "max_candidates": 4}
+        run = on_ray(write_model(tmp_path), ROWS[:10], **options)
+        assert run.results == attack(ROWS[:10], tmp_path / "alone", **options).results
+
     def test_a_cap_is_shared_out_and_resume_wastes_nothing(self, on_ray, tmp_path):
         model, alone = write_model(tmp_path), attack(ROWS, tmp_path / "alone")
         for cap in (43, 901):
@@ -88,7 +97,8 @@ class TestTwoNodes:
             assert tally(tmp_path) == cap
         run = on_ray(model, max_texts=10**6)
         assert run.results == alone.results
-        assert run.summary["texts_sent"] == tally(tmp_path) <= alone.summary["texts_sent"]
+        checks = 2 * (ASKED_AGAIN + ASKED_ON_THE_WAY)  # each resume sees that the model is the same
+        assert run.summary["texts_sent"] == tally(tmp_path) <= alone.summary["texts_sent"] + checks
 
     def test_runs_of_one_victim_keep_their_workers_and_model(self, address, tmp_path):
         model = write_model(tmp_path)

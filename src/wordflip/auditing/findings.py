@@ -1,4 +1,4 @@
-"""What follows an audit's search: chance rates, then rules, then `findings.json`."""
+"""What follows an audit's search: chance rates, rules, the miss rate, then `findings.json`."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wordflip.auditing.confirming import Tested, confirm, merge
+from wordflip.auditing.misses import search_deeper
 from wordflip.auditing.offers import Offers
 from wordflip.auditing.patterns import confusions, fragile_words
 from wordflip.auditing.proposing import Proposer
@@ -69,6 +70,9 @@ class Finder:
         left = for_chance + budget - tester.queries
         tested = confirm(proposals, tasks[cut:], len(tasks), offers, tester, ordinary, left)
 
+        by_id = {task.example.id: task for task in tasks}
+        misses, for_misses = search_deeper(stage, by_id, run.results, searched + for_chance)
+
         confirmed = [each for each in tested if each.confirmed]
         # Picking the winners narrows what their intervals cover, so they are widened to match
         # (Benjamini and Yekutieli, 2005).
@@ -88,6 +92,8 @@ class Finder:
             confirming_ids=sorted(confirming),
             queries_for_chance=for_chance,
             queries_for_findings=tester.queries - for_chance,
+            misses=misses,
+            queries_for_misses=for_misses,
         ).save(folder.path)
 
 

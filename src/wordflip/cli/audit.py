@@ -22,7 +22,7 @@ from wordflip.core.options import (
     ModelOptions,
     Transport,
     without=("candidates", "recipe", "everyday_limits", "max_edits", "sample"),
-    shown=("judge", "max_queries", "first", "only_class", "balanced", "seed", "target", "language"),
+    shown=("judge", "guide", "max_queries", "first", "only_class", "seed", "target", "language"),
     defaults=AUDIT_DEFAULTS,
 )
 def audit(

@@ -16,6 +16,7 @@ from wordflip.core.errors import InputError
 
 DEMO_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SIMILARITY_MODEL = "sentence-transformers/all-mpnet-base-v2"
+GUIDE_MODEL = "intfloat/e5-small-v2"
 FAST_PATH_DROPPED = (
     "The fast path disagreed with the model's own forward pass, which took over. Flips are "
     "confirmed, but earlier scores may be off. To rule that out, start anew with --no-fast-path."
@@ -26,7 +27,9 @@ AUDIT_DEFAULTS: Mapping[str, Any] = {
     "judge": "auto",
     "max_queries": 60,
     "effort": 3,
+    "give_up": 0.003,
     "precision": "auto",
+    "guide": "auto",
 }
 
 T = TypeVar("T")
@@ -171,7 +174,7 @@ class AttackOptions(Options):
     search: Any = option(
         None,
         "learned (default), greedy, binary, nary, hybrid, sentence, dynamic, dynamic-hybrid, "
-        "random, a recipe's name, or file.py:name.",
+        "random, exhaustive, a recipe's name, or file.py:name.",
         metavar="NAME",
     )
     candidates: Any = option(
@@ -194,8 +197,22 @@ class AttackOptions(Options):
     effort: int = option(
         2, "Learned search: more spends queries on changing fewer words.", least=0, most=4
     )
+    give_up: float | None = option(
+        None,
+        "Learned search: leave a text once a query's chance of flipping it is below this. "
+        "Default: by --effort.",
+        metavar="CHANCE",
+        least=0,
+        most=1,
+    )
     learn: bool = option(True, "Learned search: carry what is learnt from text to text.")
     memory: str | None = option(None, "Learned search: start from this run.", metavar="DIR")
+    guide: str = option(
+        "none",
+        "Learned search: a local encoder that learns to imitate the model, and so saves queries. "
+        "auto: only for servers, prompted and large models.",
+        metavar="auto|none|MODEL",
+    )
     mlm_model: str = option("google-bert/bert-base-uncased", "The masked LM behind candidates.")
     max_candidates: int | None = option(
         None, "Candidates per word. Default: the source's own.", least=1, most=1000

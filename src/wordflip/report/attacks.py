@@ -7,13 +7,14 @@ from wordflip.store.run import StoredRun
 
 _DEFAULTS = AttackOptions().identity()
 _CAPS = ("max_edits", "max_changed", "max_tried", "max_queries")
-_SUMMED_UP = ("search", "candidates", "seed")
+_SUMMED_UP = ("search", "candidates", "guide", "seed")
 
 
 def describe_attack(run: StoredRun) -> str:
     """As in "learned search, natural candidates, --max-queries 100"."""
     settings = run.manifest.settings
     parts = [f"{settings['search']} search", f"{settings['candidates']} candidates"]
+    parts += [f"guided by {run.manifest.guide}"] * bool(run.manifest.guide)
     parts += [
         flag_name(name) if value is True else f"{flag_name(name)} {shown(value)}"
         for name, value in _attack(run).items()

@@ -11,7 +11,7 @@ from wordflip.report.curves import Chart
 from wordflip.report.measures import MEASURES
 from wordflip.report.page_examples import OUTCOMES, answer, attempt, example, known, placed
 from wordflip.report.terminal import inert
-from wordflip.report.verdict_text import chance_sentence
+from wordflip.report.verdict_text import chance_sentence, miss_sentence, proof_sentence
 from wordflip.store import marks
 from wordflip.store.findings import CHECKS, Application, Findings, RuleFinding
 from wordflip.store.journal import read_journal
@@ -38,6 +38,8 @@ def run_data(run: StoredRun, marked: Sequence[str], charts: Sequence[Chart]) -> 
         "labelled": any(result.labelled for result in run.results),
         "projectedAccuracy": run.summary["original_accuracy"] if projected else None,
         "repeats": bool(repeats),
+        "proofSentence": proof_sentence(run),
+        "missSentence": run.findings and miss_sentence(run.findings),
         "chanceSentence": run.findings and inert(chance_sentence(run.findings) or ""),
         "measures": [{"key": m.key, "kind": m.kind, "over": m.over} for m in MEASURES],
         "outcomes": list(OUTCOMES.items()),

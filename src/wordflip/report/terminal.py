@@ -95,6 +95,7 @@ def _summary_rows(run: StoredRun) -> dict[str, str]:
         if s["untested"]
         else "-",
         "Success rate": percent(s["success_rate"]),
+        "Miss rate": _miss_rate(run),
         "Original accuracy": percent(s["original_accuracy"]),
         "Accuracy under attack": percent(s["attacked_accuracy"]),
         "Queries per attack": f"{number(s['queries_per_attack'])} (per success "
@@ -106,11 +107,23 @@ def _summary_rows(run: StoredRun) -> dict[str, str]:
     }
     if run.findings is not None:
         rows["Texts sent"] += (
-            f" ({s['queries_for_chance']:,} for chance, {s['queries_for_findings']:,} for findings)"
+            f" ({s['queries_for_chance']:,} for chance, {s['queries_for_findings']:,} for findings,"
+            f" {s['queries_for_misses']:,} for the miss rate)"
         )
     if s["distinct_texts"] < s["attacked"]:
         rows["Examples"] += f"; {s['distinct_texts']} distinct texts attacked"
     return {name: value for name, value in rows.items() if value != "-" or name == "Success rate"}
+
+
+def _miss_rate(run: StoredRun) -> str:
+    if run.manifest.settings["search"] == "exhaustive" and run.summary["resisted"]:
+        return "0% of the texts that resisted: every edit set within the limits was tried"
+    if run.findings is None or (misses := run.findings.misses) is None:
+        return "-"
+    return (
+        f"{misses.rate:.0%} ({misses.low:.0%} to {misses.high:.0%}): a deeper search flipped "
+        f"{misses.flipped} of {misses.applies_to} texts that had held"
+    )
 
 
 def _print_classes(console: Console, run: StoredRun) -> None:

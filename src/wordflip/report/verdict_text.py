@@ -31,7 +31,7 @@ def verdict_sentences(run: StoredRun) -> list[str]:
     else:
         said = [
             f"No edit was found that changes the model's answer on {texts} ({bounds}).",
-            "That is no proof that there is none.",
+            proof_sentence(run),
         ]
     if run.state == "incomplete":
         said.insert(0, "This run is unfinished, so its figures may still change.")
@@ -41,7 +41,7 @@ def verdict_sentences(run: StoredRun) -> list[str]:
             "which shows nothing either way."
         )
     if run.findings is not None:
-        said += filter(None, [chance_sentence(run.findings)])
+        said += filter(None, [miss_sentence(run.findings), chance_sentence(run.findings)])
         rules = len(run.findings.rules)
         said.append(
             f"{rules} {'weakness was' if rules == 1 else 'weaknesses were'} confirmed."
@@ -51,6 +51,23 @@ def verdict_sentences(run: StoredRun) -> list[str]:
             else "There are too few texts to look for rules."
         )
     return said
+
+
+def proof_sentence(run: StoredRun) -> str:
+    """What it shows that no flip was found."""
+    if run.manifest.settings["search"] == "exhaustive" and not run.summary["out_of_budget"]:
+        return "Every edit set within the limits was tried. That says nothing of other edits."
+    return "That is no proof that there is none."
+
+
+def miss_sentence(findings: Findings) -> str | None:
+    if (misses := findings.misses) is None:
+        return None
+    return (
+        f"A deeper search flipped {misses.flipped} of {misses.applies_to} texts that had held, so "
+        f"the search may have missed {misses.low:.0%} to {misses.high:.0%} of those "
+        f"{misses.unflipped:,}."
+    )
 
 
 def chance_sentence(findings: Findings) -> str | None:

@@ -1,6 +1,7 @@
 """Takes a job to a finished run folder, from wherever it last stopped."""
 
 import gc
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 from wordflip.engine.cache import DiskCache, ScoreCache
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.meter import Meter
+from wordflip.runner.guide import choose_guide
 from wordflip.runner.job import Job
 from wordflip.runner.observer import Observer
 from wordflip.runner.parts import build_search
@@ -40,9 +42,15 @@ def execute(
             if victim is not job.model:
                 stack.callback(victim.close)
         info, cap = victim.info, job.transport.max_texts
+        guide, notice = choose_guide(job.attack, info, job.model_options.device)
+        if guide is not None:
+            search = build_search(job.attack, labels_only, guide)
+        if notice is not None:
+            logging.getLogger("wordflip").warning("%s", notice)
         capped = cap is not None or (out / CACHE).exists()  # now, or when it was paused
         wanted = job.manifest(info)
         wanted.judge = rules.judge.name if rules.judge else None
+        wanted.guide = guide.name if guide else None
         folder = stack.enter_context(open_folder(out, wanted, job.transport.fresh))
         meter = Meter(folder.manifest.texts_sent, cap, folder.record_texts_sent)
         with ExitStack() as running:

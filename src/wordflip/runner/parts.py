@@ -15,7 +15,7 @@ from wordflip.candidates.own import own_source
 from wordflip.candidates.published.vectors import read_vectors
 from wordflip.candidates.synonym_file import read_synonyms
 from wordflip.core.errors import InputError
-from wordflip.core.options import AttackOptions, flag_name, split_names
+from wordflip.core.options import AUDIT_DEFAULTS, AttackOptions, flag_name, split_names
 from wordflip.core.plugins import is_reference, load_reference
 from wordflip.core.requests import Search
 from wordflip.language.choice import language_named
@@ -25,7 +25,17 @@ from wordflip.search.replace import SelectAndReplace
 from wordflip.store.bins import load_bins
 from wordflip.store.memory import read_memory
 
-SEARCH_SETTINGS = ("branches", "threshold", "bins", "effort", "learn", "memory", "max_tried")
+SEARCH_SETTINGS = (
+    "branches",
+    "threshold",
+    "bins",
+    "effort",
+    "give_up",
+    "learn",
+    "memory",
+    "guide",
+    "max_tried",
+)
 SOURCE_SETTINGS = ("mlm_model", "vectors")
 """Options that only some parts read."""
 
@@ -55,15 +65,19 @@ def ignored_options(options: AttackOptions) -> list[str]:
     """A warning for each option that is set, and that no chosen part reads."""
     read = settings_of(options.search, SEARCHES)
     read = read.union(*(settings_of(each, SOURCES) for each in sources_in(options.candidates)))
+    unset = {**vars(AttackOptions()), **(AUDIT_DEFAULTS if options.everyday_limits else {})}
     return [
         f"{flag_name(name)} is ignored: this {part} has no use for it."
         for part, names in (("search", SEARCH_SETTINGS), ("source of candidates", SOURCE_SETTINGS))
         for name in names
-        if name not in read and getattr(options, name) != getattr(AttackOptions, name)
+        if name not in read
+        and getattr(options, name) not in (getattr(AttackOptions, name), unset[name])
     ]
 
 
-def build_search(options: AttackOptions, labels_only: bool = False) -> Search | Learner:
+def build_search(
+    options: AttackOptions, labels_only: bool = False, guide: object = None
+) -> Search | Learner:
     name = options.search
     if isinstance(name, str) and is_reference(name):
         name = load_reference(name)
@@ -80,7 +94,7 @@ def build_search(options: AttackOptions, labels_only: bool = False) -> Search | 
         )
     if options.memory is not None and "memory" not in reads:
         raise InputError(f"--search {name} has no memory. Use --search learned with --memory.")
-    built: Search = _build(SEARCHES[name], options, labels_only=labels_only)
+    built: Search = _build(SEARCHES[name], options, labels_only=labels_only, guide=guide)
     # A selector put into a recipe replaces the ranking only: the recipe's rule for keeping stays.
     if name in SELECTORS:
         return SelectAndReplace(built, options.max_tried, options.recipe is not None)  # type: ignore[arg-type]

@@ -22,6 +22,7 @@ SELECTORS = {
 SEARCHES = {
     "learned": "wordflip.search.learned:learned",
     **SELECTORS,
+    "exhaustive": "wordflip.search.exhaustive:exhaustive",
     "pwws": "wordflip.search.published:pwws",
     "clare": "wordflip.search.published:clare",
     "textfooler": "wordflip.search.published:by_deletion",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from wordflip.core.requests import Search
 from wordflip.engine.attempt import Task
 from wordflip.engine.scheduler import Engine
 from wordflip.runner.observer import Observer
@@ -16,6 +17,8 @@ class Stage:
     engine: Engine
     tasks: Sequence[Task]
     """In the order in which they were attacked."""
+    search: Search
+    """With all that it has learnt."""
     folder: RunFolder
     observer: Observer
 

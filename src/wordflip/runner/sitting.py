@@ -28,8 +28,8 @@ from wordflip.runner.watch import (
 )
 from wordflip.runner.waves import run_waves
 from wordflip.search.learner import Learner
-from wordflip.store.findings import CHECKS, FINDINGS, PAGE
-from wordflip.store.folder import ORIGINALS, RunFolder
+from wordflip.store.findings import FINDINGS, PAGE
+from wordflip.store.folder import OF_AN_AUDIT, ORIGINALS, RunFolder
 from wordflip.store.journal import read_results
 from wordflip.store.memory import MEMORY
 from wordflip.store.verdict import Answered, assess, clean_problems
@@ -154,7 +154,8 @@ class Sitting:
         if self._watch.noisy:
             self._confirm_flips(originals)
         if self._sequel and not assess(self._manifest, list(self._finished.values())).problems:
-            self._sequel.follow(Stage(engine, tasks, self._folder, self._observer))
+            last = search.search() if isinstance(search, Learner) else search
+            self._sequel.follow(Stage(engine, tasks, last, self._folder, self._observer))
             self._look(ASKED_ON_THE_WAY)
 
     @contextmanager
@@ -258,7 +259,7 @@ class Sitting:
             note = "The model's answers changed during the run."
             error = bare_result(examples[result.id], "error", label=result.label, note=note)
             self._folder.results.append(error.to_json())
-        self._folder.remove(FINDINGS, CHECKS, MEMORY, *[ORIGINALS] * (not self._originals_checked))
+        self._folder.remove(*OF_AN_AUDIT, MEMORY, *[ORIGINALS] * (not self._originals_checked))
         where = f"after {len(self._finished) - len(suspect)} examples"
         where += f", from example {suspect[0].id} on" if suspect else ""
         where = where if self._originals_checked else "by the time the originals were scored"

@@ -14,6 +14,8 @@ FORMAT_VERSION = 1
 FINDINGS = "findings.json"
 CHECKS = "checks.jsonl"
 """The answers behind the findings, kept so that a resumed audit pays for none twice."""
+DEEPER = "deeper.jsonl"
+"""Likewise the records of the deeper search."""
 PAGE = "report.html"
 
 
@@ -70,6 +72,17 @@ class RuleFinding(Rate):
     applications: list[Application]
 
 
+class Misses(Rate):
+    """What a deeper search flipped, of a random few of the texts that the audit did not."""
+
+    unflipped: int
+    """The texts that they were drawn from."""
+    ids: list[int]
+    max_queries: int
+    """For each."""
+    examples: list[Shown]
+
+
 class FragileWord(BaseModel):
     word: str
     sentence: str
@@ -102,6 +115,9 @@ class Findings(BaseModel):
     confirming_ids: list[int]
     queries_for_chance: int
     queries_for_findings: int
+    misses: Misses | None = None
+    """None if no text resisted, or if the search was exhaustive."""
+    queries_for_misses: int = 0
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / FINDINGS, json.dumps(self.model_dump()).encode(), RunStopped)

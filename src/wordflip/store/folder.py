@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from wordflip.core.errors import InputError, RunStopped
 from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, flag_name
 from wordflip.core.writing import writing
-from wordflip.store.findings import CHECKS, FINDINGS, PAGE
+from wordflip.store.findings import CHECKS, DEEPER, FINDINGS, PAGE
 from wordflip.store.hang import HANG
 from wordflip.store.journal import RESULTS, TEXTS_SENT, Journal, read_results, read_texts_sent
 from wordflip.store.manifest import MANIFEST, Manifest
@@ -19,7 +19,8 @@ LOCK = ".lock"
 ORIGINALS = "originals.jsonl"
 LESSONS = "lessons.jsonl"
 CACHE = "cache.sqlite"
-OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, CHECKS, FINDINGS, PAGE, HANG)
+OF_AN_AUDIT = (CHECKS, DEEPER, FINDINGS, PAGE)
+OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, MEMORY, TEXTS_SENT, CACHE, HANG, *OF_AN_AUDIT)
 
 
 class RunFolder:
@@ -111,6 +112,10 @@ def _changes(stored: Manifest, wanted: Manifest) -> list[str]:
             changes.append(f"{flag_name(name)} was {before[name]} and is now {now}")
     if stored.judge != wanted.judge and not changes:
         changes.append(f"the judge was '{stored.judge}' and is now '{wanted.judge}'")
+    if stored.guide != wanted.guide and not changes:
+        changes.append(
+            f"the guide was {stored.guide or 'none'} and is now {wanted.guide or 'none'}"
+        )
     if stored.model.fingerprint != wanted.model.fingerprint:
         changes.append(f"the model differs from {stored.model.name} as it was then")
     if stored.data.hash != wanted.data.hash:

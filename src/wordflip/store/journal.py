@@ -45,9 +45,9 @@ def read_journal(path: Path, parse: Callable[[Any], T]) -> Iterator[T]:
                 ) from error
 
 
-def read_results(folder: Path) -> list[Result]:
+def read_results(folder: Path, name: str = RESULTS) -> list[Result]:
     """A run's results in id order. The last record for an id wins."""
-    latest = {r.id: r for r in read_journal(folder / RESULTS, _result)}
+    latest = {r.id: r for r in read_journal(folder / name, _result)}
     return [latest[key] for key in sorted(latest)]
 
 

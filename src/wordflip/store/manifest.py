@@ -51,6 +51,8 @@ class Manifest(BaseModel):
     """Of the objects that changed as they ran, as one with a cache of its own does."""
     judge: str | None = None
     """The one that ruled, `rules` or `model`, where the settings may say `auto`."""
+    guide: str | None = None
+    """Likewise the encoder that guided the search, if any."""
     original_accuracy: float | None = None
     """Over all planned examples: known before any is attacked."""
     texts_sent: int = 0

@@ -17,7 +17,7 @@ from wordflip.store.manifest import Manifest
 from wordflip.store.summary import by_class, mean, summarize, summarize_class, summarize_families
 from wordflip.store.verdict import Verdict, assess
 
-_AUDIT_COUNTS = {"queries_for_chance", "queries_for_findings"}
+_AUDIT_COUNTS = {"queries_for_chance", "queries_for_findings", "queries_for_misses"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,6 +94,7 @@ class StoredRun:
             "classes": classes,
             "families": summarize_families(self.results, self.findings),
             **(self.findings.model_dump(include=_AUDIT_COUNTS) if self.findings else {}),
+            **({"miss_rate": (m := self.findings.misses) and m.rate} if self.findings else {}),
             "texts_sent": self.manifest.texts_sent,
             "planned": len(self.manifest.planned_ids),
             "state": self.state,

@@ -19,6 +19,7 @@ from transformers import (
 
 from wordflip.core.errors import InputError, describe
 from wordflip.core.options import ModelOptions
+from wordflip.neural.hardware import has_bfloat16, keep_freed_memory, pick_device
 from wordflip.neural.quiet import quietly
 from wordflip.training.corpus import Corpus, LabelledText
 from wordflip.training.folder import Trained, drafting, publish
@@ -26,7 +27,6 @@ from wordflip.training.options import TrainOptions
 from wordflip.victims.hf import load_transformer, loading
 from wordflip.victims.hf.checkpoint import Checkpoint
 from wordflip.victims.hf.encoding import TextEncoding
-from wordflip.victims.hf.hardware import has_bfloat16, keep_freed_memory, pick_device
 
 EPOCHS, MOST_EPOCHS = 3, 20
 FEWEST_STEPS = 100

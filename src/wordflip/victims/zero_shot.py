@@ -74,6 +74,7 @@ class ZeroShotPipeline(Victim):
             fingerprint=fingerprint,
             labels=labels,
             scores="probabilities",
+            costly=True,
             noise=FLOAT32_NOISE,
         )
 

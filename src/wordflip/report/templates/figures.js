@@ -27,13 +27,14 @@ function verdictSentences(success) {
       `A typical flip took ${counted(median, "edit")}.`,
     );
   } else {
-    said.push(`No edit was found that changes the model's answer on ${texts} (${interval}).`, "That is no proof that there is none.");
+    said.push(`No edit was found that changes the model's answer on ${texts} (${interval}).`, data.proofSentence);
   }
   const untested = count(data.examples, isUntested);
   if (untested) {
     said.push(`For ${fixed(untested)} of the texts, no edit could be tried or every flip was refused, which shows nothing either way.`);
   }
   if (!data.findings) return said;
+  if (data.missSentence) said.push(data.missSentence);
   if (data.chanceSentence) said.push(data.chanceSentence);
   const rules = count(data.findings.rules, (rule) => standing(rule).stands);
   if (rules) said.push(`${counted(rules, "weakness was", "weaknesses were")} confirmed.`);

@@ -15,11 +15,14 @@ from wordflip.search.learned.board import Board
 from wordflip.search.learned.climb import climb
 from wordflip.search.learned.fitting import Teacher
 from wordflip.search.learned.give_back import give_back
+from wordflip.search.learned.guide import Encoder
+from wordflip.search.learned.imitation import Imitator
 from wordflip.search.learned.labels_only import grow, halve_back
 from wordflip.search.learned.memory import Memory
+from wordflip.search.learned.prior import Prior
 from wordflip.search.learned.scale import Scale
 from wordflip.search.learned.stored import StoredMemory, check_fits, dump, parse
-from wordflip.search.learned.tuning import EFFORTS, TUNING, Effort
+from wordflip.search.learned.tuning import EFFORTS, TIRELESS, TUNING, Effort
 from wordflip.search.learner import Learner, Lesson
 
 
@@ -29,14 +32,18 @@ class LearnedSearch:
     labels_only: bool
     memory: Memory | None = None
     """Without one, each text starts from its own scores alone."""
+    prior: Prior | None = None
 
     def __call__(self, problem: Problem) -> Steps[None]:
         options = [group for group in (yield from suggest(problem.words)) if group]
         if not options:
             return
-        board = Board(problem, self._memory_for(problem), options)
-        patience, worth_a_query, misses = self.effort
-        flip = yield from (grow if self.labels_only else climb)(board, patience)
+        board = Board(problem, self._memory_for(problem), self.prior, options, self.labels_only)
+        patience, worth_a_query, misses, least_chance = self.effort
+        if self.labels_only:
+            flip = yield from grow(board, patience)
+        else:
+            flip = yield from climb(board, patience, least_chance)
         if flip is None or not misses:
             return
         if self.labels_only:
@@ -57,7 +64,10 @@ class LearnedSearch:
 class Learning:
     """The learned search with a memory that grows from wave to wave."""
 
-    def __init__(self, search: LearnedSearch, stored: StoredMemory | None) -> None:
+    def __init__(
+        self, search: LearnedSearch, stored: StoredMemory | None, guide: Encoder | None
+    ) -> None:
+        self._guide = guide
         self._search = search
         self._stored = stored
         # One thread: sums then come out the same on any machine, and these matrices are small.
@@ -73,6 +83,7 @@ class Learning:
         self._teacher = Teacher(self._memory)
         with self._threads.limit(limits=1, user_api="blas"):
             self._teacher.show_originals(originals)
+            self._imitator = Imitator(self._memory, originals, self._guide)
 
     def wave_sizes(self, examples: int) -> list[int]:
         """Small while each lesson still teaches much, then large enough to fill batches."""
@@ -84,23 +95,37 @@ class Learning:
         return sizes
 
     def search(self) -> Search:
-        return replace(self._search, memory=self._memory)
+        return replace(self._search, memory=self._memory, prior=self._imitator.prior())
 
     def learn(self, lessons: Sequence[Lesson]) -> None:
         with self._threads.limit(limits=1, user_api="blas"):
+            self._imitator.teach(lessons)
             self._teacher.teach(lessons)
 
     def export(self) -> bytes:
         return dump(self._memory)
 
 
+def deeper(search: Search, labels_only: bool) -> Search:
+    """One that goes on until its budget is spent, with all that `search` has learnt."""
+    if isinstance(search, LearnedSearch):
+        return replace(search, effort=TIRELESS)
+    return LearnedSearch(TIRELESS, labels_only)
+
+
 def learned(
-    effort: int, learn: bool, labels_only: bool, memory: bytes | None = None
+    effort: int,
+    learn: bool,
+    labels_only: bool,
+    give_up: float | None = None,
+    memory: bytes | None = None,
+    guide: Encoder | None = None,
 ) -> Search | Learner:
     stored = None if memory is None else parse(memory)
-    search = LearnedSearch(EFFORTS[effort], labels_only)
+    chosen = EFFORTS[effort] if give_up is None else EFFORTS[effort]._replace(least_chance=give_up)
+    search = LearnedSearch(chosen, labels_only)
     if learn:
-        return Learning(search, stored)
+        return Learning(search, stored, guide)
     if stored is None:
         return search
     return replace(search, memory=stored.revive([], stored.scale.independent))

@@ -1,14 +1,17 @@
 """What is believed of one text's edits: the memory's view, corrected by each answer."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
+from scipy.special import erfcx
 
 from wordflip.core.goals import Scores
 from wordflip.core.text import Edit
 from wordflip.search.learned.explained import terms_for, with_room
 from wordflip.search.learned.memory import INTERACTION, Memory
+from wordflip.search.learned.prior import Forecast, Prior
 from wordflip.search.learned.tuning import TUNING
 
 
@@ -21,24 +24,48 @@ class Belief:
     `loadings @ loadings.T`, less one rank-one term per answer.
     """
 
-    def __init__(self, memory: Memory, text: str, scores: Scores, edits: Sequence[Edit]) -> None:
-        effects = memory.expect(text, scores, edits)
-        variances = np.append(effects.variances, memory.context_variance[effects.terms])
+    def __init__(
+        self, memory: Memory, prior: Prior | None, text: str, scores: Scores, edits: Sequence[Edit]
+    ) -> None:
+        effects, doubt = memory.expect(text, scores, edits), prior.doubt if prior else 1.0
+        self._forecast = Forecast(prior, text, edits, effects.mean) if prior else None
+        variances = doubt * np.append(effects.variances, memory.context_variance[effects.terms])
         loadings = sparse.hstack([effects.features, effects.context], format="csr")
         loadings.data *= np.sqrt(variances).take(loadings.indices)
         self._loadings, self._explained = loadings, terms_for(loadings)
         self._scale = memory.scale
-        self._noise = memory.context_variance[INTERACTION] * effects.factor**2
+        self._noise = doubt * memory.context_variance[INTERACTION] * effects.factor**2
         self._variance = np.add.reduceat(loadings.data**2, loadings.indptr[:-1])
         # One row for each scored set, of which the original text is the first.
         self._points, self._sizes = [memory.scale.point(scores)], [0]
         self._sets = np.zeros((8, -(-len(edits) // 8)), np.uint8)  # a bit for each edit
         self._surprise = 0.0
-        self.mean = effects.mean
+        self.mean = self._forecast.mean if self._forecast else effects.mean
         """Each edit's effect on each class."""
+        self.guided = self._forecast is not None and self._forecast.guided
 
-    def observe(self, chosen: Sequence[int], scores: Scores) -> None:
+    def read_alone(self, shortlist: np.ndarray) -> None:
+        """Have the guide read some edits, before any answer."""
+        assert self._forecast is not None
+        self._forecast.read_alone(shortlist)
+        self.mean = self._forecast.mean
+
+    def beyond_the_sum(self, sets: Sequence[Sequence[int]]) -> np.ndarray:
+        """What the guide adds to a foreseen point, having read each set whole."""
+        if self._forecast is None:
+            return np.zeros((len(sets), self._scale.classes))
+        return self._forecast.beyond_the_sum(sets)
+
+    def observe(self, chosen: Sequence[int], scores: Scores, edge: float | None) -> None:
+        """With an `edge`, the scores show only that the point lies somewhere above that."""
         row, point = len(self._points), self._scale.point(scores)
+        beyond = self.beyond_the_sum([chosen])[0]
+        if edge is not None:
+            (foreseen,), (spread,) = self.foresee(np.sort(chosen), np.ones((1, len(chosen))))
+            top = int(point.argmax())
+            spread = math.hypot(spread, TUNING.hidden_depth * self._scale.unit)
+            point = point * _mean_above(edge, (foreseen + beyond)[top], spread) / point[top]
+        point = point - beyond
         nearest = self._nearest(np.array(chosen), np.ones((1, len(chosen))))[0]
         members = np.zeros(len(self.mean), bool)
         members[chosen] = True
@@ -89,6 +116,11 @@ class Belief:
         return (TUNING.noise_prior_queries + self._surprise) / (
             TUNING.noise_prior_queries + len(self._points) - 1
         )
+
+
+def _mean_above(edge: float, mean: float, spread: float) -> float:
+    """Of a Gaussian that is known to lie above an edge."""
+    return float(mean + spread * math.sqrt(2 / math.pi) / erfcx((edge - mean) / spread / 2**0.5))
 
 
 def _bits(sets: np.ndarray, edits: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from wordflip.language.base import split_words
 from wordflip.search.learned.belief import Belief
 from wordflip.search.learned.features import spans
 from wordflip.search.learned.memory import Memory
+from wordflip.search.learned.prior import Prior
 from wordflip.search.learned.tuning import TUNING
 
 
@@ -35,9 +36,17 @@ class Outlook(NamedTuple):
 
 
 class Board:
-    def __init__(self, problem: Problem, memory: Memory, options: Sequence[Edits]) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        memory: Memory,
+        prior: Prior | None,
+        options: Sequence[Edits],
+        labels_only: bool,
+    ) -> None:
         """`options` holds a non-empty group of edits for each word."""
         self.problem = problem
+        self._labels_only = labels_only
         self.scale = memory.scale
         self.length = len(split_words(problem.text))
         self.edits = list(chain.from_iterable(options))
@@ -47,7 +56,7 @@ class Board:
         self.untried = np.ones(len(self.edits), bool)
         self.blamed = np.zeros(len(self.edits), bool)
         self.random = np.random.default_rng(problem.seed)
-        self.belief = Belief(memory, problem.text, problem.scores, self.edits)
+        self.belief = Belief(memory, prior, problem.text, problem.scores, self.edits)
         self._expected = self.belief.mean
         self._firsts = np.cumsum([0, *sizes[:-1]])
         self._asked = {_packed(())}
@@ -56,6 +65,11 @@ class Board:
         starts, ends = spans(self.edits)
         rights = np.maximum.reduceat(ends, self._firsts)
         self._tangled = (rights[:-1] >= np.minimum.reduceat(starts, self._firsts)[1:]).any()
+        if self.belief.guided:
+            _, _, gain, spread = self.outlook(Point([], problem.scores))
+            count = round(TUNING.shortlist * len(self.edits) ** 0.5)
+            self.belief.read_alone(np.argsort(-gain - spread, kind="stable")[:count])
+            self._expected = self.belief.mean
 
     @property
     def asked(self) -> int:
@@ -78,7 +92,9 @@ class Board:
         """Ask, and correct the belief by the answer."""
         answer = yield from self.ask(chosen)
         if answer.scores is not None:
-            self.belief.observe(chosen, answer.scores)
+            self.belief.observe(
+                chosen, answer.scores, self.scale.edge(answer.scores, self._labels_only)
+            )
         return answer
 
     def best_per_word(self, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -129,6 +145,23 @@ class Board:
         spread = np.hypot(spread, TUNING.surprise_share * sensitivity * self.untried)
         gain[self.blamed] = -100 * self.scale.unit
         return Outlook(directions[way], float(distances[way]), gain, spread)
+
+    def foresee(
+        self, sets: Sequence[Sequence[int]], point: Point, outlook: Outlook, read: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The distance that each set is expected to leave, and its spread. `outlook` is from
+        `point`. With `read`, the guide has its word.
+        """
+        edits = np.unique(np.concatenate(sets))
+        rows = np.zeros((len(sets), len(edits)))
+        for row, each in zip(rows, sets, strict=True):
+            row[edits.searchsorted(each)] = 1
+        points, spread = self.belief.foresee(edits, rows)
+        moved = points - self.scale.point(point.scores)
+        if read:
+            moved += self.belief.beyond_the_sum(sets)
+        direction = outlook.direction
+        return outlook.distance + moved @ direction, spread * np.linalg.norm(direction)
 
     def distance(self, scores: Scores) -> float:
         """To the nearest flip."""

@@ -10,21 +10,16 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from wordflip.core.goals import Scores
-from wordflip.core.text import Edit, Edits
 from wordflip.search.learned.features import describe_texts, names_in, names_of_edits
 from wordflip.search.learned.memory import CONTEXT, FAMILIES, INTERACTION, ORIGINAL, Memory
 from wordflip.search.learned.tuning import TUNING
+from wordflip.search.learned.walk import Matrix, dense, thinned, walk_of
 from wordflip.search.learner import Lesson
-
-Matrix: TypeAlias = sparse.csr_array | np.ndarray
-MOST_CELLS = 1_000_000
-"""Trials times edits. A larger lesson, as of a very long text, is kept sparse."""
 
 
 @dataclass
@@ -71,7 +66,7 @@ class Teacher:
     def teach(self, lessons: Sequence[Lesson]) -> None:
         if not lessons:
             return
-        edits = [edit for lesson in lessons for tried, _ in _thinned(lesson) for edit in tried]
+        edits = [edit for lesson in lessons for tried, _ in thinned(lesson) for edit in tried]
         self._memory.register(names_of_edits(edits))
         new = [self._block(lesson) for lesson in lessons]
         old = list(self._lessons)
@@ -87,24 +82,19 @@ class Teacher:
             self._absorb(block)
 
     def _block(self, lesson: Lesson) -> _Block:
-        memory, trials = self._memory, _thinned(lesson)
-        numbers: dict[Edit, int] = {}
-        members = [[numbers.setdefault(e, len(numbers)) for e in edits] for edits, _ in trials]
-        effects = memory.expect(lesson.text, lesson.scores, list(numbers))
-        points = np.array([memory.scale.point(scores) for _, scores in trials])
-        most = TUNING.largest_effect * memory.scale.unit
-        moved = (points - memory.scale.point(lesson.scores)).clip(-most, most)
-        used, y = _from_nearest(_sets(members, len(numbers)), moved)
+        memory = self._memory
+        _, edits, _, used, y = walk_of(lesson, memory.scale)
+        effects = memory.expect(lesson.text, lesson.scores, edits)
         context = used @ effects.context
         loadings = (context[:, effects.terms == term] for term in range(INTERACTION))
         interaction = np.diag((used * used).sum(axis=1)) * effects.factor**2
         x = used @ effects.features
         return _Block(
             memory.rows(effects.keys),
-            sparse.csr_array(x) if math.prod(x.shape) > TUNING.largest_dense else _dense(x),
+            sparse.csr_array(x) if math.prod(x.shape) > TUNING.largest_dense else dense(x),
             y,
             list(range(INTERACTION + 1)),
-            np.array([*(_dense(z @ z.T) for z in loadings), interaction]),
+            np.array([*(dense(z @ z.T) for z in loadings), interaction]),
         )
 
     def _absorb(self, block: _Block) -> None:
@@ -152,28 +142,3 @@ class Teacher:
 def _estimated(explained: np.ndarray, evidence: np.ndarray, start: np.ndarray) -> np.ndarray:
     """The starting values count as one observation each."""
     return np.asarray(np.minimum((explained + start) / (evidence + 1), TUNING.most_growth * start))
-
-
-def _sets(members: Sequence[Sequence[int]], edits: int) -> Matrix:
-    """A row of ones and zeros for the original text, and then for each trial."""
-    columns = np.concatenate(members).astype(np.int32)
-    ends = np.cumsum([0, 0, *map(len, members)], dtype=np.int32)
-    sets = sparse.csr_array((np.ones(len(columns)), columns, ends), (len(members) + 1, edits))
-    return sets if math.prod(sets.shape) > MOST_CELLS else sets.toarray()
-
-
-def _dense(matrix: Any) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
-
-
-def _from_nearest(sets: Matrix, effects: np.ndarray) -> tuple[Matrix, np.ndarray]:
-    """Each trial as a change to the most similar earlier one, or to the original, as in Belief."""
-    effects = np.pad(effects, ((1, 0), (0, 0)))
-    apart = sets.sum(axis=1) - 2 * _dense(sets @ sets.T)
-    apart[np.triu_indices(len(effects))] = np.inf
-    nearest = apart.argmin(axis=1)
-    return (sets - sets[nearest])[1:], (effects - effects[nearest])[1:]
-
-
-def _thinned(lesson: Lesson) -> Sequence[tuple[Edits, Scores]]:
-    return lesson.trials[:: -(-len(lesson.trials) // TUNING.most_trials)]

@@ -16,6 +16,7 @@ def give_back(board: Board, flip: Point, worth_a_query: float, misses: float) ->
     A smaller set may drop edits, or trade several weak ones for a stronger one. No query is
     spent on proving an edit necessary that the belief already says is.
     """
+    worth_a_query **= TUNING.guided_bar if board.belief.guided else 1
     # A word given back means less in a long text.
     bar = worth_a_query * math.sqrt(board.length / 20)
     missed = 0
@@ -47,13 +48,21 @@ def _best_gamble(board: Board, flip: Point, bar: float) -> list[int] | None:
     distance = outlook.distance + (points - board.scale.point(flip.scores)) @ outlook.direction
     spread *= np.linalg.norm(outlook.direction)
     expected = stdtr(TUNING.odds_freedom, -distance / spread) * (size - flat.sum(axis=1))
+    guided = board.belief.guided
+    hopeful: dict[frozenset[int], list[int]] = {}
     for at in np.argsort(-expected, kind="stable"):
-        if expected[at] < bar:
+        if expected[at] < (bar / 4 if guided else bar) or len(hopeful) == TUNING.sets_read:
             break
         chosen = board.compatible(edits[flat[at] > 0])
         if board.is_new(chosen):
-            return chosen
-    return None
+            if not guided:
+                return chosen
+            hopeful[frozenset(chosen)] = chosen
+    if not (read := list(hopeful.values())):
+        return None
+    distance, spread = board.foresee(read, flip, outlook)
+    expected = stdtr(TUNING.odds_freedom, -distance / spread) * (size - np.array([*map(len, read)]))
+    return read[int(np.argmax(expected))] if expected.max() >= bar else None
 
 
 def _valuations(board: Board, flip: Point, outlook: Outlook) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
 """The learned search against a model that gives only a label.
 
-A label that has not flipped says almost nothing, so there is no climbing: the memory alone
-ranks the edits, a group grows until the label flips, and words are given back by halves.
+A label that has not flipped says only that the edits fell short, so there is no climbing: the
+belief ranks the edits, a group grows until the label flips, and words are given back by halves.
 """
 
 import math
@@ -9,36 +9,48 @@ import math
 import numpy as np
 
 from wordflip.core.requests import Steps
-from wordflip.search.learned.board import Board, Point
+from wordflip.search.learned.board import Board, Outlook, Point
+from wordflip.search.learned.tuning import TUNING
 
 
 def grow(board: Board, patience: float) -> Steps[Point | None]:
     """Double the group of best-ranked edits up to the whole text, then draw other whole ones."""
     problem = board.problem
-    outlook = board.outlook(Point([], problem.scores))
+    original = Point([], problem.scores)
     most = min(problem.max_edits, board.word_count)
     size = min(most, max(1, board.length // 16))
     draws = 0
-    while draws < patience * (12 + 2 * math.sqrt(len(board.edits))):
-        value = outlook.gain
-        if draws:  # ever less trust in the memory, and on every other draw, the untried first
-            value = value + outlook.spread * board.random.standard_normal(len(value)) * draws**0.5
-            value = value + board.untried * np.ptp(value) * (draws % 2)
-        order = board.ranked(value)
-        if draws % 3 == 2:  # some edits push the wrong way, so leave part of the text alone
-            order = order[: max(1, 2 * len(order) // 3)]
-        chosen = board.compatible(order, size)
-        if board.is_new(chosen):
-            status, scores = yield from board.ask(chosen)
-            if status == "refused" and board.blamed[chosen].any():
-                outlook = board.outlook(Point([], problem.scores))
-            elif scores is None or status == "refused":
-                most = max(1, 2 * len(chosen) // 3)
-            elif status == "flipped":
+    while draws < patience * (24 + 4 * math.sqrt(len(board.edits))):
+        if chosen := _group(board, original, size, draws):
+            status, scores = yield from board.test(chosen)
+            if status == "flipped" and scores:
                 return Point(chosen, scores)
+            if status != "held" and not board.blamed[chosen].any():
+                most = max(1, 2 * len(chosen) // 3)
         draws += size >= most
         size = min(most, 2 * size)
     return None
+
+
+def _group(board: Board, original: Point, size: int, draws: int) -> list[int] | None:
+    """A new group, if one is drawn. A guide reads several, and its scores choose among them."""
+    outlook = board.outlook(original)
+    noises = [draws**0.5] + [max(1, draws) ** 0.5] * (TUNING.sets_read - 1) * board.belief.guided
+    drawn = (_draw(board, outlook, size, draws, noise) for noise in noises)
+    groups = [group for group in drawn if board.is_new(group)]
+    if len(groups) < 2:
+        return groups[0] if groups else None
+    distance, spread = board.foresee(groups, original, outlook)
+    return groups[int(np.argmin(distance - spread / 2))]
+
+
+def _draw(board: Board, outlook: Outlook, size: int, draws: int, noise: float) -> list[int]:
+    """Ever less trust in the belief, and on every other draw, the untried first."""
+    value = outlook.gain + outlook.spread * board.random.standard_normal(len(board.edits)) * noise
+    order = board.ranked(value + board.untried * np.ptp(value) * (draws % 2))
+    if draws % 3 == 2:  # some edits push the wrong way, so leave part of the text alone
+        order = order[: max(1, 2 * len(order) // 3)]
+    return board.compatible(order, size)
 
 
 def halve_back(board: Board, flip: Point) -> Steps[None]:

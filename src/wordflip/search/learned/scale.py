@@ -63,6 +63,15 @@ class Scale:
         height = math.atanh(min(share, knee)) + max(0.0, share - knee) / (1 - knee**2)
         return np.asarray(centred * (height / share))
 
+    def edge(self, scores: Scores, labels_only: bool) -> float | None:
+        """If scores say only that one class is on top, the least height that its point may have."""
+        if self.independent or sum(map(_measured, scores)) > 1:
+            return None
+        if labels_only:
+            return 0.0
+        just_rounded = (score if _measured(score) else self.floor + 0.7 for score in scores)
+        return float(self.point(tuple(just_rounded)).max())
+
     def routes(self, goal: Goal, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """The ways to a flip from here: a direction for each, and the distance left along it."""
         point, axes = self.point(scores), np.eye(self.classes)

@@ -11,15 +11,18 @@ class Effort(NamedTuple):
     """The edits that a query must be expected to save, in a text of 20 words."""
     misses: float
     """Scales how many such queries may fail in a row. Zero gives nothing back."""
+    least_chance: float
+    """It gives up when the next query has less chance than this of a flip."""
 
 
 EFFORTS = (
-    Effort(1.0, 1.0, 0),
-    Effort(1.0, 0.4, 3),
-    Effort(1.0, 0.19, 6),
-    Effort(2.0, 0.03, 10),
-    Effort(3.0, 0.0003, 24),
+    Effort(1.0, 1.0, 0, 0.002),
+    Effort(1.0, 0.4, 3, 0.002),
+    Effort(1.0, 0.19, 6, 0.0005),
+    Effort(2.0, 0.03, 10, 0.0002),
+    Effort(3.0, 0.0003, 24, 0),
 )
+TIRELESS = Effort(20.0, 1.0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,17 @@ class Tuning:
     """Past this many edits on offer, patience stretches in proportion. A long text can take dozens
     of edits before its score stirs."""
     most_stretch: float = 3
+    sweep_patience: float = 4
+    """It is multiplied by this while some edits are untried, as they long are under a limit."""
+    tight_limit: int = 3
+    tight_shortlists: tuple[int, ...] = (40, 14, 8)
+    """Under a limit of so few edits, sets of one, two and three are drawn from this many."""
+    chance_fit: tuple[float, float, float] = (0.25, -0.87, -1.32)
+    guided_chance: float = -1.3
+    """A guide finds the flips early, so a text that outlasts it has lower odds."""
+    fewest_queries: int = 4
+    usual_edits: int = 140
+    """A flip is worth more queries in a text with more edits on offer than this."""
     rival_classes: int = 4
     """The runners-up that an untargeted attack considers."""
 
@@ -55,6 +69,32 @@ class Tuning:
     """What a query must save rises as a text uses them up: there the belief promises too much."""
     most_bar_rise: float = 1.6
     sizes_weighed: int = 12
+
+    hidden_depth: float = 0.05
+    """How unsure it is where a text stands whose scores are rounded away, in units of evidence."""
+
+    guided_bar: float = 0.65
+    """A guide is for dear queries: with one, `worth_a_query` is taken to this power."""
+    word_penalty: float = 1.0
+    guide_penalty: float = 0.8
+    """Of the two ridge regressions, in units of an original's squared distance from the mean."""
+    original_weight: float = 0.25
+    """What an original counts for in them, beside a step of one edit."""
+    most_imitated: int = 500
+    """Of the originals."""
+    first_blend: tuple[float, ...] = (1.0, 0.5)
+    first_guided_blend: tuple[float, ...] = (0.7, 0.25, 0.7)
+    """The weights of the memory, the word vectors and the guide, until answers say otherwise."""
+    first_blend_lessons: float = 3
+    passage_words: tuple[int, int] = (10, 30)
+    most_passages: int = 16
+    """Of one original."""
+    shortlist: float = 5
+    """The guide reads this many single edits, times the square root of the number on offer."""
+    sets_read: int = 10
+    """It reads this many promising sets before each query."""
+    edit_fee: float = 0.3
+    """Among those, each edit must bring this share of what the best single edits bring."""
 
     largest_wave: int = 64
     originals_per_block: int = 100

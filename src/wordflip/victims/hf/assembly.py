@@ -10,16 +10,16 @@ from transformers import Pipeline, PreTrainedTokenizerBase
 
 from wordflip.core.errors import InputError, WordflipError, describe
 from wordflip.core.options import ModelOptions
-from wordflip.neural.quiet import quietly
-from wordflip.victims.hf import loading
-from wordflip.victims.hf.checkpoint import Checkpoint
-from wordflip.victims.hf.classifier import load_classifier, no_head
-from wordflip.victims.hf.hardware import (
+from wordflip.neural.hardware import (
     free_memory,
     keep_freed_memory,
     pick_device,
     settle_precision,
 )
+from wordflip.neural.quiet import quietly
+from wordflip.victims.hf import loading
+from wordflip.victims.hf.checkpoint import Checkpoint
+from wordflip.victims.hf.classifier import load_classifier, no_head
 from wordflip.victims.hf.prompted import load_language_model
 from wordflip.victims.hf.victim import TransformerVictim
 from wordflip.victims.prompts import Prompt

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import torch
 
+from wordflip.neural.hardware import free_memory
 from wordflip.victims.hf.encoding import Tokens
-from wordflip.victims.hf.hardware import free_memory
 
 Scorer: TypeAlias = Callable[[Sequence[Tokens]], torch.Tensor]
 """One row of logits for each text."""

@@ -26,6 +26,8 @@ GPT-Neo's moved by 0.8 in bfloat16, far more than DistilBERT's. float16 has thre
 
 _PROBES = ("It is a fine day for it.", "It is not.", "It is a fine day.")
 _UNLIKELY = math.log(0.01)
+LARGE = 300_000_000
+"""Parameters."""
 
 
 class TransformerVictim(Victim):
@@ -62,6 +64,7 @@ class TransformerVictim(Victim):
             multi_label=reading.multi_label,
             # Padding needs many texts to find some of equal length.
             batch_limit=self._budget.texts if unpadded else max(64, self._budget.texts),
+            costly=prompt is not None or sum(p.numel() for p in model.parameters()) >= LARGE,
             noise=NOISE.get(self._autocast or model.dtype, NOISE[torch.float32]),
             max_length=length,
             fast_path="+".join(used) or "off",

@@ -10,11 +10,11 @@ from transformers import AutoModelForSequenceClassification
 
 from wordflip.core.errors import InputError
 from wordflip.core.options import ModelOptions
+from wordflip.neural.hardware import pick_device
 from wordflip.neural.quiet import quietly
 from wordflip.victims.base import Victim
 from wordflip.victims.hf import PROMPTED, adopt, loading
 from wordflip.victims.hf.checkpoint import CONFIG, Checkpoint, find_checkpoint
-from wordflip.victims.hf.hardware import pick_device
 from wordflip.victims.hf.prompted import load_language_model
 from wordflip.victims.saved import files
 

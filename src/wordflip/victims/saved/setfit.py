@@ -10,9 +10,9 @@ from sentence_transformers import SentenceTransformer
 from wordflip.core.names import as_label
 from wordflip.core.options import ModelOptions
 from wordflip.core.text import Example, ModelInput
+from wordflip.neural.hardware import pick_device
 from wordflip.neural.quiet import quietly
 from wordflip.victims.base import Victim, VictimInfo
-from wordflip.victims.hf.hardware import pick_device
 from wordflip.victims.saved.files import (
     FLOAT32_NOISE,
     content_digest,

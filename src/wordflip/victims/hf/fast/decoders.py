@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
+from wordflip.neural.hardware import free_memory
 from wordflip.neural.onednn import Layer, activated
 from wordflip.victims.hf.batching import Budget
 from wordflip.victims.hf.fast.prefixes import PrefixTrie
-from wordflip.victims.hf.hardware import free_memory
 
 MEMORY = 1 << 30
 """Bytes of keys and values kept. On CUDA it is a quarter of what is free."""

@@ -1,0 +1,69 @@
+"""How much the search misses: a few of the texts that it left unflipped are searched deeper."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from wordflip.auditing.trials import dice
+from wordflip.core.errors import RunStopped
+from wordflip.core.results import Result
+from wordflip.engine.attempt import Task
+from wordflip.report.intervals import LEVEL, count_interval
+from wordflip.runner.sequel import Stage
+from wordflip.search.exhaustive import try_everything
+from wordflip.search.learned import deeper
+from wordflip.store.findings import DEEPER, Misses, Shown
+from wordflip.store.journal import read_results
+
+BUDGET = 0.25
+"""Its queries, as a share of those for the search and for chance."""
+DEPTH = 3
+"""Times the audit's own budget for a text."""
+FEWEST_TEXTS, MOST_TEXTS = 3, 30
+
+
+def search_deeper(
+    stage: Stage, tasks: Mapping[int, Task], results: list[Result], spent: int
+) -> tuple[Misses | None, int]:
+    """With the queries that it took. `spent` are those of the search and for chance.
+
+    The number of texts is fixed beforehand: going on until the budget ran out would favour flips.
+    """
+    rules = stage.engine.rules
+    unflipped = [r for r in results if r.id in tasks and not r.flipped and not r.untested]
+    if stage.search is try_everything:
+        unflipped = [r for r in unflipped if r.status != "resisted"]
+    if not unflipped:
+        return None, 0
+    depth = DEPTH * (rules.max_queries or max(r.queries for r in unflipped))
+    count = min(len(unflipped), MOST_TEXTS, max(FEWEST_TEXTS, int(BUDGET * spent / depth)))
+    ids = sorted(r.id for r in dice(rules.seed, "deeper").sample(unflipped, count))
+
+    found = {r.id: r for r in read_results(stage.folder.path, DEEPER) if r.id in ids}
+    journal = stage.folder.journal(DEEPER)
+    rules = replace(rules, max_queries=depth, seed=rules.seed + 1, keep_trials=False)
+    search = deeper(stage.search, stage.engine.reader.kind == "labels")
+    pending = [tasks[key] for key in ids if key not in found]
+    stage.observer.following_up("Searching deeper", len(found), count)
+    for result, _ in replace(stage.engine, rules=rules).run(pending, search):
+        if result.status == "error":
+            raise RunStopped(
+                f"The model failed in the deeper search of example {result.id}. Fix this, then run "
+                f"the same command again: {result.note}"
+            )
+        found[result.id] = result
+        journal.append(result.to_json())
+        stage.observer.following_up("Searching deeper", len(found), count)
+
+    flips = [found[key] for key in ids if found[key].flipped]
+    rate, low, high, _ = count_interval(len(flips), count, LEVEL)
+    return Misses(
+        applies_to=count,
+        flipped=len(flips),
+        rate=rate,
+        low=low,
+        high=high,
+        unflipped=len(unflipped),
+        ids=ids,
+        max_queries=depth,
+        examples=[Shown(id=r.id, text=r.text, adversarial=r.adversarial or "") for r in flips],
+    ), sum(result.queries - 1 for result in found.values())

@@ -1,0 +1,66 @@
+"""A frozen text encoder, which the guide reads texts with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from wordflip.core.errors import InputError, describe
+from wordflip.neural.hardware import has_bfloat16, pick_device
+from wordflip.neural.onednn import use_onednn
+from wordflip.neural.quiet import quietly
+
+BATCH, MOST_TOKENS = 32, 128
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Only a name, so that it travels to workers cheaply. Each process loads the model once."""
+
+    name: str
+    device: str | None = None
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """Mean token vectors of length 1. Batches hold one call's texts alone, so calls repeat."""
+        tokenizer, model = _loaded(self.name, self.device)
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        found = np.zeros((len(texts), model.config.hidden_size), np.float32)
+        most = min(MOST_TOKENS, getattr(model.config, "max_position_embeddings", MOST_TOKENS) - 2)
+        limits = {"padding": True, "truncation": True, "max_length": most}
+        for part in np.array_split(order, -(-len(order) // BATCH)):
+            batch = tokenizer([texts[at] for at in part], return_tensors="pt", **limits)
+            with torch.inference_mode():
+                tokens = model(**batch.to(model.device)).last_hidden_state.float()
+                sums = (tokens * batch["attention_mask"][..., None]).sum(1)
+            found[part] = torch.nn.functional.normalize(sums).cpu().numpy()
+        return found
+
+
+def load_encoder(name: str, device: str | None) -> Encoder:
+    """Tried at once, so that a wrong name costs no query."""
+    encoder = Encoder(name, device)
+    try:
+        encoder(["It is a fine day.", "It is not."])
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The guide {name} did not load as a text encoder. Give a Hub id or folder of one "
+            f"such as BERT, or pass --guide none. {describe(error)}"
+        ) from error
+    return encoder
+
+
+@cache
+def _loaded(name: str, device_name: str | None) -> tuple[Any, Any]:
+    device = pick_device(device_name)
+    dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
+    with quietly():
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        model = AutoModel.from_pretrained(name, dtype=dtype).to(device)
+    use_onednn(model)
+    return tokenizer, model
