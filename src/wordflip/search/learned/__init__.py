@@ -39,7 +39,7 @@ class LearnedSearch:
         if not options:
             return
         board = Board(problem, self._memory_for(problem), self.prior, options, self.labels_only)
-        patience, worth_a_query, misses, least_chance = self.effort
+        patience, worth, worth_if_dear, misses, least_chance = self.effort
         if self.labels_only:
             flip = yield from grow(board, patience)
         else:
@@ -49,7 +49,9 @@ class LearnedSearch:
         if self.labels_only:
             yield from halve_back(board, flip)
         else:
-            yield from give_back(board, flip, worth_a_query, misses)
+            yield from give_back(
+                board, flip, worth_if_dear if board.belief.guided else worth, misses
+            )
 
     def _memory_for(self, problem: Problem) -> Memory:
         if self.memory is not None:

@@ -16,7 +16,6 @@ def give_back(board: Board, flip: Point, worth_a_query: float, misses: float) ->
     A smaller set may drop edits, or trade several weak ones for a stronger one. No query is
     spent on proving an edit necessary that the belief already says is.
     """
-    worth_a_query **= TUNING.guided_bar if board.belief.guided else 1
     # A word given back means less in a long text.
     bar = worth_a_query * math.sqrt(board.length / 20)
     missed = 0

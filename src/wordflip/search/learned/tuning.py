@@ -9,6 +9,8 @@ class Effort(NamedTuple):
     """Scales how long the search goes on without getting nearer a flip."""
     worth_a_query: float
     """The edits that a query must be expected to save, in a text of 20 words."""
+    worth_a_dear_query: float
+    """The same with a guide, which is for dear queries."""
     misses: float
     """Scales how many such queries may fail in a row. Zero gives nothing back."""
     least_chance: float
@@ -16,13 +18,13 @@ class Effort(NamedTuple):
 
 
 EFFORTS = (
-    Effort(1.0, 1.0, 0, 0.002),
-    Effort(1.0, 0.4, 3, 0.002),
-    Effort(1.0, 0.19, 6, 0.0005),
-    Effort(2.0, 0.03, 10, 0.0002),
-    Effort(3.0, 0.0003, 24, 0),
+    Effort(1.0, 1.0, 1.0, 0, 0.002),
+    Effort(1.0, 0.4, 0.55, 3, 0.002),
+    Effort(1.0, 0.24, 0.34, 6, 0.0005),
+    Effort(2.0, 0.03, 0.1024, 10, 0.0002),
+    Effort(3.0, 0.0003, 0.005, 24, 0),
 )
-TIRELESS = Effort(20.0, 1.0, 0, 0)
+TIRELESS = Effort(20.0, 1.0, 1.0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,6 @@ class Tuning:
     hidden_depth: float = 0.05
     """How unsure it is where a text stands whose scores are rounded away, in units of evidence."""
 
-    guided_bar: float = 0.65
-    """A guide is for dear queries: with one, `worth_a_query` is taken to this power."""
     word_penalty: float = 1.0
     guide_penalty: float = 0.8
     """Of the two ridge regressions, in units of an original's squared distance from the mean."""
