@@ -24,7 +24,6 @@ import wordflip
 from wordflip.candidates.wordnet import WordNetSource
 from wordflip.core.options import DEMO_MODEL, GUIDE_MODEL, ModelOptions, Transport
 from wordflip.core.plugins import load_reference
-from wordflip.neural.encoder import Encoder
 from wordflip.victims.spec import load_victim
 
 ROWS = {
@@ -94,6 +93,8 @@ def attacked(args, victim: str, data: str, rows: int, name: str, **options: Any)
 
 
 def table(args: argparse.Namespace) -> None:
+    from wordflip.neural.encoder import Encoder  # not for --cost, as torch takes memory
+
     guiding, read = 0.0, Encoder.__call__
 
     def timed(*arguments: Any) -> Any:
