@@ -16,6 +16,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from stopwatch import Stopwatch
+
 import wordflip
 from wordflip.core.options import DEMO_MODEL, GUIDE_MODEL
 from wordflip.judge.review import Reviewer
@@ -59,20 +61,12 @@ def audited(args, name):
 
 
 def table(args):
-    judging, review = 0.0, Reviewer.review
-
-    def timed(*arguments):
-        nonlocal judging
-        started = time.process_time()
-        ruling = review(*arguments)
-        judging += time.process_time() - started
-        return ruling
-
-    Reviewer.review = timed
+    judging = Stopwatch()
+    Reviewer.review = judging.timed(Reviewer.review)
     print("| Audit | Flipped | Queries a text | Missed | Refused | Rules | Findings | Judge |")
     print("|---" * 8 + "|")
     for name in args.names or ["reviews", "guided", "no-typos", "yelp", "news", "banking"]:
-        judging, started = 0.0, time.process_time()
+        judging.seconds, started = 0.0, time.process_time()
         run = audited(args, name)
         summary, findings = run.summary, run.findings
         rest = summary["queries_per_attack"] * summary["attacked"] + findings.queries_for_chance
@@ -82,7 +76,7 @@ def table(args):
             f"| {findings.misses.flipped} of {findings.misses.applies_to} "
             f"| {summary['refused']} | {len(findings.rules)} "
             f"| {findings.queries_for_findings / rest:.0%} "
-            f"| {judging / (time.process_time() - started - judging):.0%} |",
+            f"| {judging.seconds / (time.process_time() - started - judging.seconds):.0%} |",
             flush=True,
         )
 

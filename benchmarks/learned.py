@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from stopwatch import Stopwatch
 
 import wordflip
 from wordflip.candidates.wordnet import WordNetSource
@@ -95,24 +96,16 @@ def attacked(args, victim: str, data: str, rows: int, name: str, **options: Any)
 def table(args: argparse.Namespace) -> None:
     from wordflip.neural.encoder import Encoder  # not for --cost, as torch takes memory
 
-    guiding, read = 0.0, Encoder.__call__
-
-    def timed(*arguments: Any) -> Any:
-        nonlocal guiding
-        started = time.process_time()
-        vectors = read(*arguments)
-        guiding += time.process_time() - started
-        return vectors
-
-    Encoder.__call__ = timed
+    guiding = Stopwatch()
+    Encoder.__call__ = guiding.timed(Encoder.__call__)
     print("Success % / queries per attack / words changed %, and the guide's CPU seconds a text")
     for victim in args.victims:
         for data, rows in ROWS[victim].items():
             for variant in args.variants if data in (args.data or [data]) else ():
-                guiding = 0.0
+                guiding.seconds = 0.0
                 s = attacked(args, victim, data, rows, variant, **VARIANTS[variant]).summary
                 figures = 100 * s["success_rate"], s["queries_per_attack"], 100 * s["changed_share"]
-                seconds = f", {guiding / s['attacked']:.2f}" if guiding else ""
+                seconds = f", {guiding.seconds / s['attacked']:.2f}" if guiding.seconds else ""
                 cell = " / ".join(f"{x:.1f}" for x in figures)
                 print(f"{victim}, {data}, {variant}: {cell}{seconds}", flush=True)
 
@@ -143,27 +136,16 @@ def misses(args: argparse.Namespace) -> None:
 
 def cost(material: Path, sizes: Sequence[int]) -> None:
     """CPU time outside the victim and the WordNet look-up. The engine's time is included."""
-    elsewhere = 0.0
-
-    def timed(function: Callable[..., object]) -> Callable[..., object]:
-        def call(*arguments: Any) -> object:
-            nonlocal elsewhere
-            started = time.process_time()
-            answer = function(*arguments)
-            elsewhere += time.process_time() - started
-            return answer
-
-        return call
-
-    victim = timed(load_reference(f"{material}/victims/linear.py:imdb"))
-    WordNetSource.words = timed(WordNetSource.words)
+    elsewhere = Stopwatch()
+    victim = elsewhere.timed(load_reference(f"{material}/victims/linear.py:imdb"))
+    WordNetSource.words = elsewhere.timed(WordNetSource.words)
     data = material / "data/imdb_train.jsonl"  # the only file with enough rows
     wordflip.run(data, victim, first=5, candidates="wordnet")  # loads the tables
     print("| Examples | ms per query | ms per example | Peak memory, MB |\n|---|---|---|---|")
     for size in sizes:
-        elsewhere, started = 0.0, time.process_time()
+        elsewhere.seconds, started = 0.0, time.process_time()
         run = wordflip.run(data, victim, first=size, candidates="wordnet")
-        own = 1000 * (time.process_time() - started - elsewhere)
+        own = 1000 * (time.process_time() - started - elsewhere.seconds)
         queries = sum(result.queries for result in run.results)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"| {size} | {own / queries:.2f} | {own / size:.1f} | {peak:.0f} |", flush=True)
