@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from wordflip.auditing.offers import Offers
 from wordflip.auditing.proposing import Proposal
-from wordflip.auditing.rules import Rule, rules_of
+from wordflip.auditing.rules import Rule
 from wordflip.auditing.trials import Tester, Trial, explains
 from wordflip.engine.attempt import Task
 from wordflip.report.intervals import LEVEL, chance_of_as_many
@@ -81,7 +81,7 @@ def _flips(trials: Sequence[Trial]) -> int:
 
 def _background(rule: Rule, chance: Sequence[Trial]) -> float:
     """What a random edit does that is no case of the rule. A word must beat its family too."""
-    others = [t for t in chance if rule not in rules_of(t.edit, t.task.example.text)]
+    others = [t for t in chance if rule not in t.rules]
     kin = [trial for trial in others if rule.old and trial.edit.family == rule.family]
     return max(
         [LEAST_BACKGROUND, *(_flips(group) / len(group) for group in (others, kin) if group)]
@@ -112,11 +112,9 @@ def _say_the_same(stronger: Tested, weaker: Tested) -> bool:
     """The weaker flips through the stronger's edits, or flips the same texts by kindred ones."""
     if stronger.rule.kind and stronger.rule.kind == weaker.rule.kind:
         return True
-    cases = [rules_of(trial.edit, trial.task.example.text) for trial in weaker.flips]
+    cases = [trial.rules for trial in weaker.flips]
     if sum(stronger.rule in rules for rules in cases) >= SAME_FLIPS * len(cases):
         return True
-    kindred = set(cases[0]).intersection(
-        *cases, *(rules_of(trial.edit, trial.task.example.text) for trial in stronger.flips)
-    )
+    kindred = set(cases[0]).intersection(*cases, *(trial.rules for trial in stronger.flips))
     ours, theirs = ({t.task.example.id for t in each.flips} for each in (stronger, weaker))
     return bool(kindred) and len(ours & theirs) >= SAME_FLIPS * len(ours | theirs)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from wordflip.auditing.confirming import Tested, confirm, merge
 from wordflip.auditing.misses import search_deeper
@@ -11,10 +10,10 @@ from wordflip.auditing.offers import Offers
 from wordflip.auditing.patterns import confusions, fragile_words
 from wordflip.auditing.proposing import Proposer
 from wordflip.auditing.rules import Rule, rules_of
-from wordflip.auditing.trials import Tester, Trial
+from wordflip.auditing.trials import Tester, Trial, rate_of
 from wordflip.core.text import ModelInput
 from wordflip.engine.attempt import Task
-from wordflip.report.intervals import LEVEL, count_interval
+from wordflip.report.intervals import LEVEL
 from wordflip.runner.sequel import Stage
 from wordflip.runner.waves import read_lessons
 from wordflip.store.findings import FINDINGS, Application, Findings, Rate, RuleFinding, Shown
@@ -82,7 +81,7 @@ class Finder:
             rules=[_finding(run, each, kinds, level, told[:at]) for at, each in enumerate(told)],
             unconfirmed=[_finding(run, e, kinds, LEVEL) for e in tested if not e.confirmed],
             chance={
-                family: Rate(**_rate([t for t in chance if t.edit.family == family], LEVEL))
+                family: Rate(**rate_of([t.flipped for t in chance if t.edit.family == family]))
                 for family in families
             },
             fragile_words=fragile_words(run, [*chance, *(t for e in tested for t in e.trials)]),
@@ -97,12 +96,6 @@ class Finder:
         ).save(folder.path)
 
 
-def _rate(trials: Sequence[Trial], level: float) -> dict[str, Any]:
-    flipped = sum(trial.flipped for trial in trials)
-    rate, low, high, _ = count_interval(flipped, len(trials), level) if trials else (None,) * 4
-    return {"applies_to": len(trials), "flipped": flipped, "rate": rate, "low": low, "high": high}
-
-
 def _finding(
     run: StoredRun,
     tested: Tested,
@@ -111,12 +104,16 @@ def _finding(
     earlier: Sequence[Tested] = (),
 ) -> RuleFinding:
     def is_told(trial: Trial) -> bool:
-        return any(each.rule in rules_of(trial.edit, trial.task.example.text) for each in earlier)
+        return any(each.rule in trial.rules for each in earlier)
 
     def phrase_of(rule: Rule) -> str:
         return rule.phrase(kinds.get(rule.family, {}))
 
-    rule, flips, rate = tested.rule, tested.flips, _rate(tested.trials, level)
+    rule, flips, rate = (
+        tested.rule,
+        tested.flips,
+        rate_of([t.flipped for t in tested.trials], level),
+    )
     phrase, (old, new, way) = phrase_of(rule), _direction(run, flips)
     texts = "texts" if tested.affected >= 0.9 * rate["rate"] else "the texts that it applies to"
     return RuleFinding(

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from wordflip.auditing.trials import dice
+from wordflip.auditing.trials import dice, rate_of
 from wordflip.core.errors import RunStopped
 from wordflip.core.results import Result
 from wordflip.engine.attempt import Task
-from wordflip.report.intervals import LEVEL, count_interval
 from wordflip.runner.sequel import Stage
 from wordflip.search.exhaustive import try_everything
 from wordflip.search.learned import deeper
@@ -55,13 +54,8 @@ def search_deeper(
         stage.observer.following_up("Searching deeper", len(found), count)
 
     flips = [found[key] for key in ids if found[key].flipped]
-    rate, low, high, _ = count_interval(len(flips), count, LEVEL)
     return Misses(
-        applies_to=count,
-        flipped=len(flips),
-        rate=rate,
-        low=low,
-        high=high,
+        **rate_of([found[key].flipped for key in ids]),
         unflipped=len(unflipped),
         ids=ids,
         max_queries=depth,

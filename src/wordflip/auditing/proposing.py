@@ -123,7 +123,7 @@ class Proposer:
         """Without the rules that a wider one, nearly as good, takes in."""
         offered, kept = self._offers.by_rule, []
         for rule in ranked:
-            cases = [rules_of(t.edit, t.task.example.text) for t in self._seen[rule].values()]
+            cases = [t.rules for t in self._seen[rule].values()]
             wider = set(ranked).intersection(*cases) - {rule}
             if not any(
                 _breadth(other, offered) > _breadth(rule, offered)

@@ -10,6 +10,7 @@ from wordflip.core.errors import RunStopped
 from wordflip.core.goals import Scores
 from wordflip.core.text import Edit, render
 from wordflip.engine.attempt import Task
+from wordflip.report.intervals import LEVEL, count_interval
 from wordflip.runner.sequel import Stage
 from wordflip.store.findings import CHECKS
 from wordflip.store.journal import read_journal
@@ -28,10 +29,22 @@ class Trial(NamedTuple):
     def text(self) -> str:
         return render(self.task.example.text, (self.edit,))
 
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """Those that it is a case of."""
+        return rules_of(self.edit, self.task.example.text)
+
+
+def rate_of(flips: Sequence[bool], level: float = LEVEL) -> dict[str, Any]:
+    """The fields of a `Rate`, from whether each text flipped."""
+    flipped = sum(flips)
+    rate, low, high, _ = count_interval(flipped, len(flips), level) if flips else (None,) * 4
+    return {"applies_to": len(flips), "flipped": flipped, "rate": rate, "low": low, "high": high}
+
 
 def explains(rule: Rule, trials: Iterable[Trial]) -> bool:
     """Whether a wider rule's trials flip where they are cases of this one, and nowhere else."""
-    cases = [(rule in rules_of(t.edit, t.task.example.text), t.flipped) for t in trials]
+    cases = [(rule in t.rules, t.flipped) for t in trials]
     return (True, True) in cases and (False, False) in cases and (False, True) not in cases
 
 

@@ -47,8 +47,8 @@ def _offers_in(reading: Reading) -> dict[int, list[Offer]]:
         offers = reading.table.synonyms.of(word)
         if not offers or reading.tokens[at].kind != "word" or not reading.is_plain(at, at):
             continue
-        near = set(map(_stem, reading.words[max(0, at - ECHO) : at + ECHO + 1])) - {_stem(word)}
-        near.update(reading.words[max(0, at - ECHO) : at + ECHO + 1])
+        around = reading.words[max(0, at - ECHO) : at + ECHO + 1]
+        near = (set(map(_stem, around)) - {_stem(word)}).union(around)
         fitting = reading.fitting(at, at, offers)
         found[at] = [o for o in fitting if near.isdisjoint((o.new, _stem(o.new)))]
         for before in found.keys() & range(at - ECHO, at):
