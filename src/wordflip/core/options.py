@@ -249,6 +249,12 @@ class AttackOptions(Options):
     max_candidates: int | None = option(
         None, "Candidates per word. Default: the source's own.", least=1, most=1000
     )
+    rewriter: Any = option(
+        None,
+        "What writes the family rewrites: a local model, a chat server, file.py:name, or a file "
+        "of pairs.",
+        metavar="SPEC",
+    )
     vectors: str | None = option(
         None, "Word vectors, for the recipes that use them.", metavar="FILE"
     )
@@ -257,6 +263,13 @@ class AttackOptions(Options):
         None, "Multi-label models: push this label across --cutoff.", metavar="CLASS"
     )
     cutoff: float = option(0.5, "The score at which --goal-label applies.", least=0, most=1)
+    min_confidence: float | None = option(
+        None,
+        "Count a flip only if the new answer's probability is at least this.",
+        metavar="X",
+        least=0,
+        most=1,
+    )
     keep_answer: bool = option(
         False, "Seek edits that leave the answer as it is, as input reduction does.", setting=True
     )
