@@ -263,6 +263,18 @@ class AttackOptions(Options):
         None, "Multi-label models: push this label across --cutoff.", metavar="CLASS"
     )
     cutoff: float = option(0.5, "The score at which --goal-label applies.", least=0, most=1)
+    filter: str | None = option(
+        None,
+        "The class that a filter blocks; commas join several. Measures evasion and wrong blocks "
+        "apart.",
+        metavar="CLASS",
+    )
+    tactics: str | None = option(
+        None,
+        "Filters: what a sender may use, of padding, disguising, splitting and wrapping. "
+        "Default: all.",
+        metavar="A,B",
+    )
     min_confidence: float | None = option(
         None,
         "Count a flip only if the new answer's probability is at least this.",

@@ -18,7 +18,7 @@ from wordflip.store.journal import read_journal
 
 
 @dataclass(frozen=True)
-class AnyChange:
+class AnyChange(Goal):
     """The goal of an answer other than the original's, right or wrong."""
 
     goal: Goal
@@ -27,8 +27,11 @@ class AnyChange:
     def answer(self, scores: Scores) -> int:
         return self.goal.answer(scores)
 
+    def seeks(self, answer: int) -> bool:
+        return answer != self.before
+
     def met(self, scores: Scores) -> bool:
-        return self.answer(scores) != self.before
+        return self.seeks(self.answer(scores))
 
     def standing(self, scores: Scores) -> float:
         return 0.0
