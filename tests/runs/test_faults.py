@@ -94,7 +94,7 @@ def change_manifest(out, **fields):
 
 
 DAMAGE = {
-    "newer": (lambda out: change_manifest(out, format_version=3), "Upgrade wordflip"),
+    "newer": (lambda out: change_manifest(out, format_version=4), "Upgrade wordflip"),
     "manifest field": (lambda out: change_manifest(out, planned_ids=None), "is damaged"),
     "manifest cut": (lambda out: os.truncate(out / "manifest.json", 50), "is damaged"),
     "manifest gone": (lambda out: (out / "manifest.json").unlink(), "not a run folder"),

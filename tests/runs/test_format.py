@@ -73,7 +73,7 @@ def test_a_half_finished_run_resumes(search, tmp_path):
     victim = Pinned()
     run = resume(before, tmp_path, victim)
     assert run.state == "complete"
-    assert Run.load(tmp_path / "run").manifest.format_version == 2
+    assert Run.load(tmp_path / "run").manifest.format_version == 3
     assert set(before.results) < set(run.results)
     assert run.summary["texts_sent"] == before.summary["texts_sent"] + len(victim.texts)
     assert {victim.texts.count(r.adversarial) for r in before.results if r.flipped} == {1}

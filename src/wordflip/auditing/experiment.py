@@ -197,7 +197,7 @@ def as_answered(task: Task) -> Task:
     """Return a misclassified task, aimed away from the model's own answer."""
     goal, answer = task.goal, task.goal.answer(task.scores)
     if isinstance(goal, Untargeted) and answer < len(task.scores):
-        goal = Untargeted(answer)
+        goal = replace(goal, label=answer)
     elif isinstance(goal, Threshold):
         goal = replace(goal, applies=bool(answer))
     return task._replace(label=answer, goal=goal)

@@ -13,7 +13,7 @@ import numpy as np
 from wordflip.auditing.offers import Offers
 from wordflip.auditing.trials import EditTester, Trial
 from wordflip.checks.rules import Rule
-from wordflip.core.goals import Goal, Scores, Targeted, Threshold
+from wordflip.core.goals import Goal, Scores, Threshold
 from wordflip.engine.attempt import Task
 
 FIRST_ROWS, FIRST_ROWS_IF_VARIED = 2, 3
@@ -169,6 +169,4 @@ def _logits(goal: Goal, scores: Scores) -> np.ndarray:
 
 def _own_side(task: Task, classes: int) -> np.ndarray:
     """Mark the classes whose win is no flip."""
-    if isinstance(task.goal, Targeted):
-        return np.asarray(np.arange(classes) != task.goal.target)
-    return np.asarray(np.arange(classes) == task.label)
+    return np.array([not task.goal.seeks(answer) for answer in range(classes)])

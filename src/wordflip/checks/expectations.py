@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from wordflip.checks.format import Class, Expect
@@ -26,6 +26,9 @@ class Moved(Goal):
 
     def answer(self, scores: Scores) -> int:
         return self.goal.answer(scores)
+
+    def seeks(self, answer: int) -> bool:
+        return True
 
     def met(self, scores: Scores) -> bool:
         return self.standing(scores) < 0
@@ -73,8 +76,10 @@ class Classes:
 class Expectation:
     """A check's `expect`, for one model. Without one, a case must keep its row's answer."""
 
-    def __init__(self, expect: Expect | None, classes: Classes) -> None:
-        self._expect, self._classes, self._aim = expect, classes, classes.aim
+    def __init__(self, expect: Expect | None, classes: Classes, edited: bool) -> None:
+        """The suite's `min_confidence` is for `edited` cases. An example is right or wrong."""
+        self._expect, self._classes = expect, classes
+        self._aim = aim = classes.aim if edited else replace(classes.aim, confidence=0.0)
         self.column: int | None = None
         """The class whose score is watched."""
         self.answer: int | None = None
@@ -93,7 +98,8 @@ class Expectation:
                 raise InputError(f"The model gives no score for '{expect.named}'. Name another.")
         elif expect.never is not None:
             self.never = never = classes.index(expect.never)
-            self._fixed = Targeted(never) if self._aim.column is None else self._aim.goal(1 - never)
+            by_class = aim.column is None
+            self._fixed = Targeted(never, aim.confidence) if by_class else aim.goal(1 - never)
         else:
             self.answer = classes.index(expect.named)
             self._fixed = self._aim.goal(self.answer)

@@ -143,6 +143,7 @@ class Suite(Table):
     """Names for the classes of a model that only numbers them."""
     goal_label: Class | None = None
     cutoff: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    min_confidence: Share = 0.0
     language: Text | None = None
     protect: Texts = []
     protect_pattern: Texts = []

@@ -87,9 +87,9 @@ def judge_check(
     result.failures = _failures(measured, keys, before)
     passed, failed = (
         " ".join(
-            [key for key, each in zip(keys, evaluations, strict=True) if each.status == status]
+            [key for key, each in zip(keys, evaluations, strict=True) if each.status in statuses]
         )
-        for status in ("held", "flipped")
+        for statuses in (("held", "unsure"), ("flipped",))
     )
     return result, Digests(passed=passed, failed=failed)
 

@@ -48,7 +48,10 @@ class Originals:
         if suite.goal_label is not None:
             with plan.file.blaming("goal_label"):
                 column = class_index(suite.goal_label, reader.classes, "`goal_label`")
-        aim = Aim(None, column, suite.cutoff)
+        if suite.min_confidence and reader.kind == "labels":
+            message = "This model gives labels and no scores. Remove `min_confidence`."
+            raise plan.file.mistake(["min_confidence"], message)
+        aim = Aim(None, column, suite.cutoff, confidence=suite.min_confidence)
         self.classes = Classes(reader, aim, data_options(suite).label_map)
         self.scores: dict[ModelInput, Scores | Failure] = dict(
             zip(texts, reader.read(rows), strict=True)

@@ -82,7 +82,7 @@ def _measure(
     expectations = []
     for at, planned in enumerate(plan.checks):  # so that a wrong class costs no further query
         with plan.file.blaming("check", at, "expect"):
-            expectation = Expectation(planned.check.expect, originals.classes)
+            expectation = Expectation(planned.check.expect, originals.classes, bool(planned.editor))
         with plan.file.blaming("check", at, "only_class"):
             only = set(map(originals.classes.index, planned.check.only_class))
         expectations.append((expectation, only))

@@ -70,7 +70,7 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, verdicts: Iterable[Verdict]) -> Self:
         counts = Counter([each.status for each in verdicts])
-        cases = counts["held"] + counts["flipped"] + counts["refused"]
+        cases = counts["held"] + counts["flipped"] + counts["refused"] + counts["unsure"]
         return cls(cases, counts["flipped"], counts["error"])
 
     @property

@@ -52,18 +52,52 @@ def log_odds(log_probability: float) -> float:
 class Goal(Protocol):
     """What counts as a flip for one example."""
 
+    confidence: float = 0.0
+    """The least probability that a flip's answer must have."""
+
     def answer(self, scores: Scores) -> int:
         """The model's answer, to compare with the example's label."""
         return predicted(scores)
 
+    def seeks(self, answer: int) -> bool:
+        """Whether this answer is a flip, if the model is confident of it."""
+
+    def probability(self, scores: Scores, answer: int) -> float:
+        """The probability that the model reports for an answer. 0 for one such as "unsure"."""
+        reported = probabilities(scores)
+        return reported[answer] if answer < len(reported) else 0.0
+
+    def is_confident(self, scores: Scores) -> bool:
+        least = self.confidence
+        return not least or self.probability(scores, self.answer(scores)) >= least - 1e-12
+
     def met(self, scores: Scores) -> bool:
         """Whether these scores are a flip."""
+        return self.seeks(self.answer(scores)) and self.is_confident(scores)
+
+    def is_unsure(self, before: Scores, after: Scores) -> bool:
+        """Whether an edit has left an answer below `confidence` that was above it, or is new."""
+        if self.is_confident(after):
+            return False
+        return not before or self.is_confident(before) or self.answer(before) != self.answer(after)
+
+    def shortfall(self, scores: Scores, answer: int) -> float:
+        """How far an answer's probability lies below `confidence`, in logits."""
+        if not self.confidence:
+            return -math.inf
+        now = max(self.probability(scores, answer), FLOOR)
+        return log_odds(math.log(self.confidence)) - log_odds(math.log(now))
 
     def standing(self, scores: Scores) -> float:
         """The value that the paper's searches rank by. Lower is nearer a flip."""
+        return self.margin(scores)
 
     def margin(self, scores: Scores) -> float:
         """The distance left to a flip, in logits. Negative once past it."""
+        classes = range(len(scores))
+        sought = max(filter(self.seeks, classes), key=scores.__getitem__)
+        held = max(scores[at] for at in classes if not self.seeks(at))
+        return max(held - scores[sought], self.shortfall(scores, sought))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,15 +105,13 @@ class Untargeted(Goal):
     """A flip to any class but the true one."""
 
     label: int
+    confidence: float = 0.0
 
-    def met(self, scores: Scores) -> bool:
-        return predicted(scores) != self.label
+    def seeks(self, answer: int) -> bool:
+        return answer != self.label
 
     def standing(self, scores: Scores) -> float:
-        return scores[self.label]
-
-    def margin(self, scores: Scores) -> float:
-        return scores[self.label] - max(scores[: self.label] + scores[self.label + 1 :])
+        return self.margin(scores) if self.confidence else scores[self.label]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,19 +119,30 @@ class Targeted(Goal):
     """A flip to one chosen class."""
 
     target: int
+    confidence: float = 0.0
 
-    def met(self, scores: Scores) -> bool:
-        return predicted(scores) == self.target
+    def seeks(self, answer: int) -> bool:
+        return answer == self.target
 
     def standing(self, scores: Scores) -> float:
         return -scores[self.target]
 
-    def margin(self, scores: Scores) -> float:
-        return -Untargeted(self.target).margin(scores)
-
 
 class Unchanged(Targeted):
     """The answer stays, though the text is edited: what input reduction is after."""
+
+
+@dataclass(frozen=True, slots=True)
+class Crossing(Goal):
+    """A flip between the classes that a filter blocks and the rest. One within either is none."""
+
+    blocked: frozenset[int]
+    evading: bool
+    """Whether the example's own class is among the blocked."""
+    confidence: float = 0.0
+
+    def seeks(self, answer: int) -> bool:
+        return (answer in self.blocked) != self.evading
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,21 +153,26 @@ class Threshold(Goal):
     cutoff: float
     applies: bool
     """Whether the label truly applies to the example. A score at the cut-off says it does."""
+    confidence: float = 0.0
 
     def answer(self, scores: Scores) -> int:
         if isinstance(scores, Decided) and self.cutoff != OWN_CUTOFF:
             scores = scores.reported
         return int(scores[self.column] >= math.log(self.cutoff) - 1e-12)
 
-    def met(self, scores: Scores) -> bool:
-        return self.answer(scores) != self.applies
+    def seeks(self, answer: int) -> bool:
+        return answer != self.applies
+
+    def probability(self, scores: Scores, answer: int) -> float:
+        score = probabilities(scores)[self.column]
+        return score if answer else 1 - score
 
     def standing(self, scores: Scores) -> float:
         return scores[self.column] if self.applies else -scores[self.column]
 
     def margin(self, scores: Scores) -> float:
         above = log_odds(scores[self.column]) - log_odds(math.log(self.cutoff))
-        return above if self.applies else -above
+        return max(above if self.applies else -above, self.shortfall(scores, not self.applies))
 
 
 @dataclass(frozen=True)
@@ -136,20 +184,24 @@ class Aim:
     """The label to push across `cutoff`, in a multi-label model."""
     cutoff: float = OWN_CUTOFF
     unchanged: bool = False
+    confidence: float = 0.0
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], index: Callable[[str, str], int]) -> "Aim":
         """`index` finds a class from its name and the flag that gave it."""
+        confidence = settings.get("min_confidence") or 0.0
         if (label := settings.get("goal_label")) is not None:
-            return cls(None, index(label, "--goal-label"), settings["cutoff"])
+            return cls(None, index(label, "--goal-label"), settings["cutoff"], False, confidence)
         if settings.get("keep_answer"):
             return cls(unchanged=True)
         target = settings.get("target")
-        return cls(None if target is None else index(target, "--target"))
+        return cls(None if target is None else index(target, "--target"), confidence=confidence)
 
     def goal(self, label: int) -> Goal:
         if self.column is not None:
-            return Threshold(self.column, self.cutoff, bool(label))
+            return Threshold(self.column, self.cutoff, bool(label), self.confidence)
         if self.unchanged:
             return Unchanged(label)
-        return Untargeted(label) if self.target is None else Targeted(self.target)
+        if self.target is None:
+            return Untargeted(label, self.confidence)
+        return Targeted(self.target, self.confidence)

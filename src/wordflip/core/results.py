@@ -10,7 +10,14 @@ from wordflip.core.associations import SetApart
 from wordflip.core.text import Edit, Edits
 
 Status = Literal[
-    "flipped", "resisted", "out_of_budget", "nothing_to_edit", "refused", "misclassified", "error"
+    "flipped",
+    "unsure",
+    "resisted",
+    "out_of_budget",
+    "nothing_to_edit",
+    "refused",
+    "misclassified",
+    "error",
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -22,6 +29,16 @@ class Refusal:
     adversarial: str
     reason: str
     score: float
+    predicted_after: int
+    edits: Edits = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Unsure:
+    """An edited text whose answer, right or wrong, fell below --min-confidence."""
+
+    adversarial: str
+    probability: float
     predicted_after: int
     edits: Edits = ()
 
@@ -54,6 +71,8 @@ class Result:
     note: str | None = None
     refusals: tuple[Refusal, ...] = ()
     set_apart: tuple[SetApart, ...] = ()
+    unsure: tuple[Unsure, ...] = ()
+    """The one with the fewest edits, if the status is `unsure`."""
     held: bool | None = None
     language: str | None = None
     """Of an attacked text that is not taken to be English."""
@@ -139,7 +158,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in _FIELDS}
         record["edits"] = [edit_record(edit) for edit in self.edits]
-        for name in ("refusals", "set_apart"):
+        for name in ("refusals", "set_apart", "unsure"):
             record[name] = [
                 asdict(replace(each, edits=())) | {"edits": [*map(edit_record, each.edits)]}
                 for each in getattr(self, name)
@@ -158,5 +177,5 @@ def edit_record(edit: Edit) -> dict[str, Any]:
 
 
 _FIELDS = tuple(spec.name for spec in fields(Result) if spec.compare)
-_OPTIONAL = ("refusals", "set_apart", "held", "language", "unoffered", "columns")
+_OPTIONAL = ("refusals", "set_apart", "unsure", "held", "language", "unoffered", "columns")
 """Left out of a record that has no use for them."""

@@ -10,7 +10,7 @@ from wordflip.core.errors import InputError, PartFailed, WordflipError, describe
 from wordflip.core.goals import Goal, Scores, Unchanged, probabilities
 from wordflip.core.plugins import users_line
 from wordflip.core.requests import Probe, Problem, Search, Suggest, Try
-from wordflip.core.results import Result, Status
+from wordflip.core.results import Result, Status, Unsure
 from wordflip.core.text import Edit, Edits, Example, Word, render
 from wordflip.engine.evaluator import Evaluator
 from wordflip.engine.ledger import Flip, Ledger, ModelFailed, OutOfBudget
@@ -60,9 +60,8 @@ class Rules:
 
     def evaluator(self, task: Task, noise: float) -> Evaluator:
         limits = self.constraints.on(task.example.text)
-        return Evaluator(
-            task.example, task.label, task.goal, limits, noise, self.judge, self.neutrality
-        )
+        example, label, scores, goal, *_ = task
+        return Evaluator(example, label, scores, goal, limits, noise, self.judge, self.neutrality)
 
 
 def bare_result(example: Example, status: Status, edit_tried: bool = False, **known: Any) -> Result:
@@ -137,6 +136,11 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
     known["set_apart"] = tuple(evaluator.set_apart.values())
     if refusals := evaluator.refusals():
         status, known["refusals"] = "refused", refusals
+    if flip is None and ledger.unsure is not None:
+        edits, after = ledger.unsure
+        answer = goal.answer(after)
+        text, probability = evaluator.render(edits), goal.probability(after, answer)
+        status, known["unsure"] = "unsure", (Unsure(text, probability, answer, edits),)
     if flip is not None:
         status = "flipped"
         known.update(_flip_fields(task, flip, limits), queries_to_flip=ledger.flips[0].queries)

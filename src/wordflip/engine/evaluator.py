@@ -24,9 +24,10 @@ REFUSALS_KEPT = 5
 class Evaluation(NamedTuple):
     """What became of one edited text."""
 
-    status: Literal["held", "flipped", "barred", "refused", "error"]
+    status: Literal["held", "flipped", "barred", "refused", "unsure", "error"]
     """`barred` breaks a limit and was not scored. `refused` changed the answer, but by edits that
-    the judge turned down or that are not neutral."""
+    the judge turned down or that are not neutral. `unsure` has fair edits, and an answer that they
+    pushed below the goal's confidence."""
     scores: Scores | None = None
     reason: str = ""
     """Of a refusal or an error."""
@@ -56,6 +57,7 @@ class Evaluator:
 
     example: Example
     label: int
+    original: Scores
     goal: Goal
     limits: Limits
     noise: float
@@ -83,7 +85,8 @@ class Evaluator:
         if isinstance(answer, Failure):
             return Evaluation("error", reason=answer.reason)
         if not self.goal.met(answer):
-            return Evaluation("held", answer, "", exact)
+            unsure = self.goal.is_unsure(self.original, answer) and self.is_fair(edits)
+            return Evaluation("unsure" if unsure else "held", answer, "", exact)
         edits = tuple(sorted(edits))
         after = self.goal.answer(answer)
         if objections := [*filter(None, (self._objection(edit, after) for edit in edits))]:
@@ -96,6 +99,11 @@ class Evaluator:
         self._refused[edits] = answer
         self._blamed.update(edit for edit in edits if not self._ruling((edit,)).accepted)
         return Evaluation("refused", answer, ruling.reason, exact)
+
+    def is_fair(self, edits: Edits) -> bool:
+        """Whether the edits are neutral and the judge accepts them, whatever the answer."""
+        neutral = not any(self._objection(edit, None) for edit in edits)
+        return neutral and self._ruling(tuple(sorted(edits))).accepted
 
     def fits(self, edits: Edits) -> bool:
         """Whether a set is within the limits, and has no edit like one that was refused."""
@@ -116,7 +124,7 @@ class Evaluator:
             for edits in nearest[:REFUSALS_KEPT]
         )
 
-    def _objection(self, edit: Edit, answer: int) -> Association | None:
+    def _objection(self, edit: Edit, answer: int | None) -> Association | None:
         if self.neutrality is None:
             return None
         return self.neutrality.objection(self.example.text, edit, self.label, answer)

@@ -62,6 +62,8 @@ class Ledger:
         self.flips: list[Flip] = []
         self.held: tuple[Edits, Scores] | None = None
         """The last try that left the answer as it was."""
+        self.unsure: tuple[Edits, Scores] | None = None
+        """The try with the fewest edits that left the model unsure."""
         self.edit_tried = False
         """Whether anything that could have been a flip was scored, as probes never are."""
 
@@ -125,8 +127,10 @@ class Ledger:
                 raise ModelFailed(reason)
             seen[key] = scores
             self.edit_tried |= not apart
-            answers.append(Answer(status, scores))
-            if status == "held":
+            answers.append(Answer("held" if status == "unsure" else status, scores))
+            if status == "unsure" and (self.unsure is None or len(edits) < len(self.unsure[0])):
+                self.unsure = tuple(sorted(edits)), scores
+            elif status == "held":
                 self.held = edits, scores
             elif status == "flipped":
                 self.flips.append(Flip(tuple(sorted(edits)), scores, len(seen), exact))

@@ -84,7 +84,7 @@ class Engine:
             return Evaluation("barred")
         goal, noise = case.task.goal, self.gateway.victim.info.noise
         if not (answer is None or isinstance(answer, Failure) or goal.met(answer)):  # noqa: SIM102
-            if not is_too_close(goal, answer, noise):  # most cases, which so need no evaluator
+            if goal.is_confident(answer) and not is_too_close(goal, answer, noise):  # most cases
                 return Evaluation("held", answer)
         steps = self.rules.evaluator(case.task, noise).evaluate(case.edits, text, answer)
         try:

@@ -12,7 +12,7 @@ from wordflip.store.run import StoredRun
 
 LARGE_FAULT = 0.15
 """A rate that an audit without findings should have been able to see."""
-_OF_THE_TASK = ("target", "goal_label", "cutoff", "language")
+_OF_THE_TASK = ("target", "goal_label", "cutoff", "min_confidence", "language")
 _NOT_REPEATED = ("first", "sample", "precision")
 
 

@@ -29,6 +29,7 @@ LENGTH_GROUPS = 4
 ENOUGH_FOR_A_GROUP = 10
 OUTCOMES = {
     "flipped": ("Flipped", "An edit within the limits changed the answer."),
+    "unsure": ("Unsure", "Not flipped, but an edit pushed the answer below --min-confidence."),
     "resisted": ("Resisted", "The search ended without a flip."),
     "out_of_budget": ("Out of budget", "The queries ran out before a flip was found."),
     "refused": ("Refused", "Untested: every flip was turned down as unfair."),
@@ -181,6 +182,9 @@ def attempt(run: StoredRun, result: Result) -> dict[str, Any]:
     refusals = [edited_text(run, result, r) | {"reason": r.reason} for r in result.refusals]
     before = answer(run, result.predicted_before, result.scores_before)
     found = outcome(run, result) | {"queries": result.queries}
+    for each in result.unsure:
+        after = [run.class_name(each.predicted_after), round(each.probability, 6)]
+        found["unsure"] = {"changes": _placed(result.text, each.edits), "answer": after}
     return found | without_empty(answer=before, note=result.note, refusals=refusals)
 
 

@@ -52,7 +52,7 @@ def _print_rows(console: Console, rows: dict[str, str]) -> None:
 
 def _summary_rows(run: StoredRun) -> dict[str, str]:
     s, success = run.summary, _success_title(run)
-    unflipped = ("resisted", "out_of_budget", "nothing_to_edit", "refused")
+    unflipped = ("unsure", "resisted", "out_of_budget", "nothing_to_edit", "refused")
     outcomes = [f"{s[key]} {key.replace('_', ' ')}" for key in unflipped if s[key]]
     counts = (("attacked", s["attacked"]), ("skipped", s["skipped"]), ("errors", s["errors"]))
     rows = {
@@ -65,6 +65,10 @@ def _summary_rows(run: StoredRun) -> dict[str, str]:
         if s["untested"]
         else "-",
         success: percent(s["tested_success_rate"]),
+        "Unsure": f"{s['unsure']}: not flipped, but an edit pushed the answer below "
+        f"--min-confidence {run.manifest.settings.get('min_confidence')}"
+        if s["unsure"]
+        else "-",
         "Miss rate": _miss_rate(run),
         "Original accuracy": percent(s["original_accuracy"]),
         "Accuracy under attack": percent(s["attacked_accuracy"]),

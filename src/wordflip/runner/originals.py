@@ -41,6 +41,12 @@ def saved_originals(folder: RunFolder) -> dict[int, Row]:
 def score_originals(
     job: Job, gateway: Gateway, folder: RunFolder, on_progress: Callable[[int], None]
 ) -> Originals:
+    if job.attack.min_confidence and (job.model_options.labels_only or job.attack.keep_answer):
+        other = "--labels-only" if job.model_options.labels_only else "keep_answer"
+        raise InputError(
+            f"--min-confidence needs the probability of a changed answer, so it cannot go with "
+            f"{other}. Drop one of them."
+        )
     rows: dict[int, Row | Failure] = {**saved_originals(folder)}
     journal = folder.journal(ORIGINALS)
     gateway.hangs.rows = {e.model_input(e.text): e.id for e in job.data.examples}

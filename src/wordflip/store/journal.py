@@ -14,18 +14,21 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from wordflip.core.associations import SetApart
 from wordflip.core.errors import InputError, RunStopped
-from wordflip.core.results import Refusal, Result
+from wordflip.core.results import Refusal, Result, Unsure
 from wordflip.core.text import Edit
 from wordflip.core.writing import writing
 
 T = TypeVar("T")
-Edited = TypeVar("Edited", Result, Refusal, SetApart)
+Edited = TypeVar("Edited", Result, Refusal, SetApart, Unsure)
 
 RESULTS = "results.jsonl"
 
 _RESULT = TypeAdapter(Result)
-_REFUSAL = TypeAdapter(Refusal)
-_SET_APART = TypeAdapter(SetApart)
+_EDITED_TEXTS: dict[str, TypeAdapter[Any]] = {
+    "refusals": TypeAdapter(Refusal),
+    "set_apart": TypeAdapter(SetApart),
+    "unsure": TypeAdapter(Unsure),
+}
 _SPAN = TypeAdapter(tuple[int, int, str, str])
 Stored = TypeVar("Stored", bound=BaseModel)
 
@@ -59,10 +62,13 @@ def read_results(folder: Path, name: str = RESULTS) -> list[Result]:
 
 def _result(record: Any) -> Result:
     known = {**record}
-    refusals = tuple(_with_edits(_REFUSAL, each) for each in known.pop("refusals", ()))
-    apart = tuple(_with_edits(_SET_APART, each) for each in known.pop("set_apart", ()))
+    texts: dict[str, Any] = {
+        name: tuple(_with_edits(adapter, each) for each in known.pop(name))
+        for name, adapter in _EDITED_TEXTS.items()
+        if name in known
+    }
     result = _with_edits(_RESULT, known)
-    return replace(result, refusals=refusals, set_apart=apart) if refusals or apart else result
+    return replace(result, **texts) if texts else result
 
 
 def _with_edits(adapter: TypeAdapter[Edited], record: Any) -> Edited:

@@ -13,8 +13,9 @@ from wordflip.core.options import FAST_PATH_DROPPED
 from wordflip.core.writing import write_atomically
 from wordflip.store.journal import read_versioned
 
-FORMAT_VERSION = 2
-"""Version 2 added the model's decision to stored rows, and optional files and fields."""
+FORMAT_VERSION = 3
+"""Version 2 added the model's decision to stored rows, and optional files and fields. Version 3
+added the status `unsure`, and the sides of a filter."""
 MANIFEST = "manifest.json"
 TEXTS_SENT = "texts_sent"
 """The running count, which is ahead of the manifest's after a kill."""

@@ -99,7 +99,8 @@ function card(example, look) {
     flipped(example, trial, look, trial.key ? ".after" : "")));
   return element("li.example",
     element("div.head", idLink(example.id), own && outcomeTag(outcome), about, actions),
-    original(example, example.answer, flip ?? cases[0]?.flip, look),
+    original(example, example.answer, flip ?? cases[0]?.flip ?? example.unsure, look),
+    own && example.unsure && flipped(example, example.unsure, look, ""),
     flip && flipped(example, flip, look, isMarked(flip) ? ".after.unfair" : ".after"),
     why && row(".reason", "", element("p", why)),
     example.note && row(".reason", "", drawText(example.note, look)),

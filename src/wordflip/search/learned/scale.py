@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wordflip.core.goals import FLOOR, Goal, Scores, Targeted, Threshold, Untargeted, log_odds
+from wordflip.core.goals import FLOOR, Goal, Scores, Threshold, log_odds
 from wordflip.search.learned.tuning import TUNING
 
 _LOG_FLOOR = math.log(FLOOR)
@@ -77,20 +77,23 @@ class Scale:
     def routes(self, goal: Goal, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """The ways to a flip from here: a direction for each, and the distance left along it."""
         point, axes = self.point(scores), np.eye(self.classes)
-        ranked = np.argsort(-point, kind="stable").tolist()
-        if isinstance(goal, Untargeted):
-            directions = (
-                axes[goal.label]
-                - axes[[c for c in ranked if c != goal.label][: TUNING.rival_classes]]
-            )
-        elif isinstance(goal, Targeted):
-            directions = axes[[c for c in ranked if c != goal.target][:1]] - axes[goal.target]
-        else:
-            assert isinstance(goal, Threshold)
+        if isinstance(goal, Threshold):
             sign = 1 if goal.applies else -1
             directions = axes[[goal.column]] * sign * self.classes / self.freedom
-            return directions, directions @ point - sign * log_odds(math.log(goal.cutoff))
-        return directions, directions @ point
+            distances = directions @ point - sign * log_odds(math.log(goal.cutoff))
+            return directions, distances.clip(goal.shortfall(scores, not goal.applies))
+        ranked = np.argsort(-point, kind="stable").tolist()
+        held = next(c for c in ranked if not goal.seeks(c))
+        rivals = [c for c in ranked if goal.seeks(c)][: TUNING.rival_classes]
+        directions = axes[held] - axes[rivals]
+        distances = directions @ point
+        for at, rival in enumerate(rivals) if goal.confidence else ():
+            # To be confident, a class must outweigh all the others together.
+            stretch = point.max() / max(max(scores) - np.mean(np.clip(scores, self.floor, 0)), 1e-9)
+            if (shortfall := max(1, stretch) * goal.shortfall(scores, rival)) > distances[at]:
+                others = np.exp(np.array(scores) - max(scores)).clip(FLOOR) * (1 - axes[rival])
+                directions[at], distances[at] = others / others.sum() - axes[rival], shortfall
+        return directions, distances
 
 
 def _measured(score: float) -> bool:
