@@ -41,7 +41,7 @@ def test_a_planted_fault_is_the_first_finding_and_is_said_once(linked):
     assert rule.low < 0.5 < rule.high
     assert rule.used_by == [result.id for result in run.results if result.flipped]
     stored = json.loads((run.folder / "findings.json").read_text())
-    assert stored["format_version"] == 2
+    assert stored["format_version"] == 3
     assert [set(each) for each in stored["rules"][0]["examples"]] == [
         {"id", "text", "adversarial"}
     ] * 3

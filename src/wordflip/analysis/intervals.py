@@ -10,7 +10,9 @@ from collections.abc import Iterable, Sequence
 from statistics import NormalDist, fmean, stdev
 from typing import NamedTuple
 
-LEVEL = 0.95
+from wordflip.core.intervals import LEVEL as LEVEL
+from wordflip.core.intervals import wilson
+
 _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 
@@ -31,15 +33,7 @@ class Estimate(NamedTuple):
 
 
 def count_interval(hits: int, total: int, level: float = LEVEL) -> Estimate:
-    return Estimate(hits / total, *_wilson(hits / total, total, level), total)
-
-
-def _wilson(share: float, size: float, level: float = LEVEL) -> tuple[float, float]:
-    """Return Wilson's score interval. scipy's needs a whole `size`."""
-    pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / size
-    middle, reach = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
-    low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
-    return low if share > 0 else 0.0, high if share < 1 else 1.0
+    return Estimate(hits / total, *wilson(hits / total, total, level), total)
 
 
 def chance_of_as_many(hits: int, total: int, rate: float) -> float:
@@ -55,7 +49,7 @@ def share_interval(outcomes: Iterable[float], size: float | None = None) -> Esti
     if not known:
         return None
     share = sum(known) / len(known)
-    return Estimate(share, *_wilson(share, size or len(known)), len(known))
+    return Estimate(share, *wilson(share, size or len(known)), len(known))
 
 
 def mean_interval(

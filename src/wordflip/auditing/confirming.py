@@ -143,7 +143,7 @@ class Confirmer:
 
     def _new(self, proposal: Proposal) -> TestedRule:
         rows = {key for rule in proposal.rules for key in self._offers.of(rule)}
-        cover = sum(task.example.id in rows for task in self._tasks) / len(self._tasks)
+        cover = sum(task.example.id in rows for task in self._tasks) / max(1, len(self._tasks))
         return TestedRule(proposal.rules, proposal.label, cover)
 
     def _cases(self, proposal: Proposal) -> list[tuple[Task, Edit]]:

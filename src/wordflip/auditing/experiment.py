@@ -22,7 +22,7 @@ from wordflip.auditing.race import Race
 from wordflip.auditing.sweep import sweep
 from wordflip.auditing.trials import EditTester, Trial
 from wordflip.checks.rules import Rule
-from wordflip.core.goals import Threshold, Untargeted
+from wordflip.core.goals import Crossing, Threshold, Untargeted
 from wordflip.core.results import Result
 from wordflip.core.text import Edit
 from wordflip.engine.attempt import Task
@@ -200,4 +200,6 @@ def as_answered(task: Task) -> Task:
         goal = replace(goal, label=answer)
     elif isinstance(goal, Threshold):
         goal = replace(goal, applies=bool(answer))
+    elif isinstance(goal, Crossing):
+        goal = replace(goal, evading=answer in goal.blocked)
     return task._replace(label=answer, goal=goal)

@@ -7,6 +7,7 @@ from pathlib import Path
 from wordflip.analysis.measures import rate_of
 from wordflip.auditing.describing import describe_rules
 from wordflip.auditing.experiment import Experiment, as_answered
+from wordflip.auditing.filters import FilterProbes
 from wordflip.auditing.misses import search_deeper
 from wordflip.auditing.offers import Offers
 from wordflip.auditing.pacing import Pacer
@@ -17,6 +18,7 @@ from wordflip.core.text import ModelInput
 from wordflip.data.traffic import Traffic
 from wordflip.engine.attempt import Task, skipped
 from wordflip.runner.follow_up import FollowUpContext
+from wordflip.store.filters import FilterFindings
 from wordflip.store.findings import Findings, Rate
 from wordflip.store.journal import read_results
 from wordflip.store.run import StoredRun
@@ -45,16 +47,28 @@ class FindingsStep:
 
     def lead(self, context: FollowUpContext, seconds_per_text: float) -> None:
         engine, job = context.engine, context.job
-        self.tasks, probes = _attacked_and_others(context.tasks)
+        attacked, others = _attacked_and_others(context.tasks)
+        # Everyday edits, and so rules and chance, are for a filter's harmless texts alone.
+        self.tasks, probes = (
+            [t for t in ts if t.goal.side != "evaded"] for ts in (attacked, others)
+        )
+        of_filter = engine.rules.evading is not None
         rows = len(job.data.examples)
         asked = texts_wanted(job) + self._forecaster.texts_wanted(rows)
         calls = engine.gateway.victim.info.calls_per_text
-        self._plan = plan = plan_of(rows, asked, job.budget, calls)
+        self._plan = plan = plan_of(rows, asked, job.budget, calls, of_filter)
         done = {r.id for r in read_results(context.folder.path) if r.status != "error"}
         rows = sum(not skipped(task) and task.example.id not in done for task in context.tasks)
         self._pacer = Pacer(context, plan, rows, seconds_per_text)
         self._tester = EditTester(context)
         self._pacer.report(max(0, plan.before_search - self._tester.saved) + plan.after_search)
+
+        self._of_filter: FilterFindings | None = None
+        self._filter_errors: list[str] = []
+        if of_filter:
+            evading = [task for task in attacked if task.goal.side == "evaded"]
+            self._of_filter = (prober := FilterProbes(context)).measure(evading, plan.filter)
+            self._filter_errors = prober.tester.errors()
 
         offers = Offers(engine, [*self.tasks, *probes])
         self._kinds = getattr(engine.rules.candidates, "families", {})
@@ -85,7 +99,8 @@ class FindingsStep:
             self._kept.model_copy(update=again._asdict()).save(folder.path)
             return
         experiment, tester = self._experiment, self._tester
-        run = StoredRun(folder.path, folder.manifest, read_results(folder.path))
+        results = [result for result in read_results(folder.path) if result.side != "evaded"]
+        run = StoredRun(folder.path, folder.manifest, results)
         room = pacer.room(plan.forecast + plan.misses)
         tested = experiment.after_search(run.results, plan.suggested if room is None else room // 2)
         pacer.report(plan.forecast + plan.misses)
@@ -126,7 +141,8 @@ class FindingsStep:
             ),
             misses=misses,
             queries_for_misses=for_misses,
-            errors=len(errors := tester.errors()),
+            filter=self._of_filter,
+            errors=len(errors := tester.errors() + self._filter_errors),
             error=next(iter(errors), None),
         ).save(folder.path)
 

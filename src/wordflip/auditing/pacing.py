@@ -47,7 +47,8 @@ class Pacer:
         for at in range(0, len(tasks), step):
             batch = tasks[at : at + step]
             rows = sum(not skipped(task) for task in batch)
-            later = max(0, self._rows - rows) * self._plan.search // self._plan.originals // 2
+            later = max(0, self._rows - rows) * self._plan.search // self._plan.originals
+            later //= 1 if self._plan.filter else 2  # a sender's first tries are a figure too
             if (room := self.room(self._plan.after_search + later)) is not None:
                 # A model that batches roughly has its flip scored once more.
                 room = max(0, room - rows * bool(self._gateway.victim.info.noise))

@@ -13,6 +13,8 @@ WEAK, HIGHEST_PRICE = 0.35, 4
 """One more flip says little of a model that single edits have flipped on this share of its texts.
 So its search gives up sooner: a query must promise up to so many times more than usual."""
 MOST_ROWS = 20_000
+FILTER_PROBES, FILTER_SEARCH = 1100, 12
+"""All that a filter's probes take, and the tries for each of its texts: a sender is to have 10."""
 MOST_GROWTH = 10
 """A budget that the rows cannot use makes each step up to so many times larger."""
 
@@ -33,9 +35,15 @@ class Plan:
     forecast: int
     """And the traffic."""
     misses: int
+    filter: int = 0
+    """A sender's tactics one by one, and the words and groups that trip a filter."""
 
     @classmethod
-    def for_rows(cls, rows: int) -> Self:
+    def for_rows(cls, rows: int, of_filter: bool = False) -> Self:
+        if of_filter:  # rules are sought on the harmless half
+            usual, search = cls.for_rows(rows), FILTER_SEARCH * rows
+            half = replace(cls.for_rows(rows // 2), originals=rows, checks=usual.checks)
+            return replace(half, search=search, filter=min(FILTER_PROBES, 5 * rows))
         rules = rows >= 1.25 * FEWEST_TEXTS
         return cls(
             originals=rows,
@@ -59,7 +67,7 @@ class Plan:
     def query_price(self, flipped: int, attacked: int) -> float:
         """Return how much more than usual a query must promise. A budget to spare lowers that."""
         weakness = min(1, flipped / max(FEWEST_TEXTS, attacked) / WEAK)
-        spare = max(1, self.search / self.for_rows(self.originals).search)
+        spare = max(1, self.search / self.for_rows(self.originals, bool(self.filter)).search)
         return (1 + (HIGHEST_PRICE - 1) * weakness**2) / spare
 
     @property
@@ -68,24 +76,27 @@ class Plan:
 
     @property
     def before_search(self) -> int:
-        return self.race + self.chance + self.confirming
+        return self.race + self.chance + self.confirming + self.filter
 
     @property
     def after_search(self) -> int:
         return self.suggested + self.forecast + self.misses
 
 
-def plan_of(rows: int, for_people: int, budget: int | None, calls_per_text: int) -> Plan:
+def plan_of(
+    rows: int, for_people: int, budget: int | None, calls_per_text: int, of_filter: bool
+) -> Plan:
     """`for_people` is the texts that the forecasts and the traffic would take without a budget."""
-    plan = Plan.for_rows(rows)
+    plan = Plan.for_rows(rows, of_filter)
     if budget is None:
-        return replace(plan, forecast=for_people)
+        return replace(plan, forecast=for_people, filter=of_filter * FILTER_PROBES)
     budget //= calls_per_text
     usual = min(plan.forecast, for_people)
     forecast = min(for_people, usual + int(ASKED_SHARE * budget))
     return replace(replace(plan, forecast=0).fitted(budget - forecast), forecast=forecast)
 
 
-def rows_for(budget: int) -> int:
+def rows_for(budget: int, of_filter: bool = False) -> int:
     """Return the most rows that a budget can audit."""
-    return bisect_right(range(1, MOST_ROWS + 1), budget, key=lambda n: Plan.for_rows(n).total)
+    rows = range(1, MOST_ROWS + 1)
+    return bisect_right(rows, budget, key=lambda n: Plan.for_rows(n, of_filter).total)

@@ -38,7 +38,7 @@ class Race:
         self._few_classes = len({task.label for task in texts}) <= FEW_CLASSES
         self._logits = np.array([_logits(task.goal, task.scores) for task in texts])
         self._own = np.array([_own_side(task, self._logits.shape[1]) for task in texts])
-        self._margins = self._margins_after(0)
+        self._margins = self._margins_after(0) if texts else np.empty(0)
         # Scores move most near the boundary, but only deeper texts tell the strongest edits apart.
         self._probes = probes[:MOST_TEXTS]
         self._nearest = sorted(self._probes, key=lambda task: task.goal.margin(task.scores))

@@ -35,7 +35,12 @@ def audit_job(
     traffic = [given.pop(name, None) for name in ("traffic", "traffic_column", "traffic_labels")]
     budget = given.pop("budget", None)
     asks_more = traffic[0] is not None or bool(set(styles) - {NONE})
-    rows = None if budget is None else _rows_within(budget, asks_more)
+    if (of_filter := "filter" in given) and not asks_more:
+        # Each side needs texts of its own, and a forecast would be a total over both.
+        styles, given = (NONE,), {"balanced": "first" not in given} | given
+    if of_filter and families == "evasion":  # which is a sender's, whatever this option says
+        families = "everyday"
+    rows = None if budget is None else _rows_within(budget, asks_more, of_filter)
     if rows is not None and "first" not in given:
         given["sample"] = min(rows, given.get("sample", rows))
     job = Job.of(data, model, given | {"candidates": families or None}, AUDIT, out)
@@ -45,19 +50,20 @@ def audit_job(
     random.Random(job.attack.seed).shuffle(examples)
     job = replace(job, data=replace(job.data, examples=examples[:rows]))
     if budget is not None:  # a budget that the rows cannot use goes to a deeper search
-        depth = min(MOST_GROWTH, max(1, budget // Plan.for_rows(len(job.data.examples)).total))
+        planned = Plan.for_rows(len(job.data.examples), of_filter).total
+        depth = min(MOST_GROWTH, max(1, budget // planned))
         queries = given.get("max_queries", depth * AUDIT.defaults["max_queries"])
         job = replace(job, attack=replace(job.attack, max_queries=queries))
     return job
 
 
-def _rows_within(budget: object, asks_more: bool) -> int:
+def _rows_within(budget: object, asks_more: bool, of_filter: bool) -> int:
     if not isinstance(budget, int) or budget < SMALLEST_BUDGET:
         raise InputError(
             f"--budget is the most texts to send in all, and must be a whole number of at least "
             f"{SMALLEST_BUDGET}, not {budget!r}. Finding rules takes about 1,000."
         )
-    return max(1, rows_for(budget - asks_more * int(ASKED_SHARE * budget)))
+    return max(1, rows_for(budget - asks_more * int(ASKED_SHARE * budget), of_filter))
 
 
 def carry_out(

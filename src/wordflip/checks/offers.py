@@ -4,9 +4,11 @@ import random
 from collections.abc import Iterator, Sequence
 
 from wordflip.candidates.base import Ask, ContextualSource
-from wordflip.core.text import Edit, Example
+from wordflip.core.text import Edit, Edits, Example
 from wordflip.engine.attempt import selectable
 from wordflip.engine.scheduler import Engine
+from wordflip.runner.filters import knowledge_of
+from wordflip.search.evading.tactics import Tactics, joined
 
 
 def seeded_rng(seed: int, *what: object) -> random.Random:
@@ -24,6 +26,17 @@ def shuffled_edits(engine: Engine, example: Example, rng: random.Random) -> Iter
     for options in sites:
         rng.shuffle(options)
         yield from options
+
+
+def tactic_edits(engine: Engine, example: Example, tactic: str, seed: int) -> Edits:
+    """Return the edits of one plain use of a sender's tactic. There are none if it does not fit."""
+    assert engine.rules.evading is not None
+    (rules, _, sender), text = engine.rules.evading, example.text
+    limits, readable = rules.constraints.on(text), engine.gateway.victim.readable(example)
+    words = selectable(rules.candidates.words(text), limits, readable)
+    rng = seeded_rng(seed, text, tactic)
+    tactics = Tactics(text, words, knowledge_of(sender), limits.max_edits, rng)
+    return joined(tactics.within_limits(tactics.alone(tactic)))
 
 
 def _options(engine: Engine, example: Example) -> Sequence[Sequence[Edit]]:

@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeAlias
 
+from wordflip.core.errors import InputError
+from wordflip.core.filters import Side
+from wordflip.core.options import split_names
+
 Scores: TypeAlias = tuple[float, ...]
 
 FLOOR = 1e-45
@@ -54,6 +58,15 @@ class Goal(Protocol):
 
     confidence: float = 0.0
     """The least probability that a flip's answer must have."""
+
+    @property
+    def side(self) -> Side | None:
+        """What a flip would be, if the model is a filter."""
+        return None
+
+    def filter_score(self, scores: Scores) -> float:
+        """The probability that a filter gives to all that it blocks. Only a `side` has one."""
+        raise NotImplementedError
 
     def answer(self, scores: Scores) -> int:
         """The model's answer, to compare with the example's label."""
@@ -141,6 +154,13 @@ class Crossing(Goal):
     """Whether the example's own class is among the blocked."""
     confidence: float = 0.0
 
+    @property
+    def side(self) -> Side:
+        return "evaded" if self.evading else "wrongly_blocked"
+
+    def filter_score(self, scores: Scores) -> float:
+        return min(1.0, sum(self.probability(scores, answer) for answer in self.blocked))
+
     def seeks(self, answer: int) -> bool:
         return (answer in self.blocked) != self.evading
 
@@ -154,6 +174,14 @@ class Threshold(Goal):
     applies: bool
     """Whether the label truly applies to the example. A score at the cut-off says it does."""
     confidence: float = 0.0
+    of_filter: bool = False
+
+    @property
+    def side(self) -> Side | None:
+        return None if not self.of_filter else "evaded" if self.applies else "wrongly_blocked"
+
+    def filter_score(self, scores: Scores) -> float:
+        return self.probability(scores, 1)
 
     def answer(self, scores: Scores) -> int:
         if isinstance(scores, Decided) and self.cutoff != OWN_CUTOFF:
@@ -185,13 +213,23 @@ class Aim:
     cutoff: float = OWN_CUTOFF
     unchanged: bool = False
     confidence: float = 0.0
+    blocked: frozenset[int] = frozenset()
+    """The answers on which a filter blocks a text. With a `column`, that is 1."""
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], index: Callable[[str, str], int]) -> "Aim":
         """`index` finds a class from its name and the flag that gave it."""
         confidence = settings.get("min_confidence") or 0.0
+        named = () if (names := settings.get("filter")) is None else split_names(names)
         if (label := settings.get("goal_label")) is not None:
-            return cls(None, index(label, "--goal-label"), settings["cutoff"], False, confidence)
+            column = index(label, "--goal-label")
+            if any(name != "1" and index(name, "--filter") != column for name in named):
+                raise InputError(f"With --goal-label {label}, give --filter the same label.")
+            blocked = frozenset([1] if named else [])
+            return cls(None, column, settings["cutoff"], False, confidence, blocked)
+        if named:
+            blocked = frozenset(index(name, "--filter") for name in named)
+            return cls(confidence=confidence, blocked=blocked)
         if settings.get("keep_answer"):
             return cls(unchanged=True)
         target = settings.get("target")
@@ -199,7 +237,11 @@ class Aim:
 
     def goal(self, label: int) -> Goal:
         if self.column is not None:
-            return Threshold(self.column, self.cutoff, bool(label), self.confidence)
+            return Threshold(
+                self.column, self.cutoff, bool(label), self.confidence, bool(self.blocked)
+            )
+        if self.blocked:
+            return Crossing(self.blocked, label in self.blocked, self.confidence)
         if self.unchanged:
             return Unchanged(label)
         if self.target is None:

@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, Literal, get_args
 
 from wordflip.core.associations import SetApart
+from wordflip.core.filters import Side
 from wordflip.core.text import Edit, Edits
 
 Status = Literal[
@@ -78,6 +79,10 @@ class Result:
     """Of an attacked text that is not taken to be English."""
     unoffered: bool | None = None
     """True for a flip with an edit that the search made up, and its source did not offer."""
+    side: Side | None = None
+    filter_score: float | None = None
+    """A filter's score for what it blocks: the lowest of any fair try on a text that it should
+    block, and the highest on a harmless one."""
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
     # These follow from the run as a whole, which fills them in when it is read. None is stored.
     label_name: str | None = field(default=None, compare=False)
@@ -177,5 +182,15 @@ def edit_record(edit: Edit) -> dict[str, Any]:
 
 
 _FIELDS = tuple(spec.name for spec in fields(Result) if spec.compare)
-_OPTIONAL = ("refusals", "set_apart", "unsure", "held", "language", "unoffered", "columns")
+_OPTIONAL = (
+    "refusals",
+    "set_apart",
+    "unsure",
+    "held",
+    "language",
+    "unoffered",
+    "side",
+    "filter_score",
+    "columns",
+)
 """Left out of a record that has no use for them."""

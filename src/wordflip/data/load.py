@@ -35,13 +35,14 @@ def load_data(
     goal_label: str | None = None,
     classes: Callable[[], Sequence[str] | None] = lambda: None,
     usual_split: str = "test",
+    blocked: str | None = None,
 ) -> Dataset:
     """Load the selected rows of a file, data set, data frame, or list of texts, pairs or dicts.
 
     A sample larger than the data takes every row. `classes` gives the model's class names, and
-    is called only if the labels' meaning depends on them.
+    is called only if the labels' meaning depends on them. `blocked` names a filter's classes.
     """
-    selection = Selection(options, seed, goal_label, classes)
+    selection = Selection(options, seed, goal_label, classes, blocked)
     if isinstance(source, Dataset):
         rows = [(example.label, example) for example in source.examples]
         data = selection.take(source, rows, len(rows), lambda at, label, e: e, lambda e: e.text)

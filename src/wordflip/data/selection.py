@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, TypeVar
 
 from wordflip.core.errors import InputError
@@ -27,6 +28,8 @@ class Selection:
     goal_label: str | None
     classes: Callable[[], Sequence[str] | None]
     """The model's. Asked for only if the data alone cannot say what a label means."""
+    blocked: str | None = None
+    """A filter's classes. A balanced sample then has two groups, and needs no labels."""
 
     def take(
         self,
@@ -38,6 +41,9 @@ class Selection:
     ) -> Dataset:
         """Return `data` with the chosen rows. `rows` is read up to twice; no others are kept."""
         options, rng = self.options, random.Random(self.seed)
+        if self.blocked and options.balanced and any(label is None for label, _ in islice(rows, 1)):
+            unbalanced = replace(self, options=replace(options, balanced=False))
+            return unbalanced.take(data, rows, count, example, text)
         groups: Mapping[Any, Label] | None = None
         sizes: Counter[Label] = Counter({"": count})
         skipped: set[Label] = set()
@@ -158,6 +164,9 @@ class Selection:
         meant |= mapped_labels(labels, data, self.options.label_map)
         if (goal := self.goal_label) is not None and (having := set(self._with_goal(meant, data))):
             return {label: goal if label in having else f"not {goal}" for label in labels}
+        names = split_names(self.blocked) if self.blocked else ()
+        if blocked := {label for name in names for label in self._of_class(name, labels, data)}:
+            return {label: "blocked" if label in blocked else "allowed" for label in labels}
         first: dict[str, Label] = {}
         return {label: first.setdefault(_key(value), value) for label, value in meant.items()}
 
@@ -175,7 +184,8 @@ class Selection:
             shares[group] = min(sizes[group], left // (len(sizes) - len(shares)))
             left -= shares[group]
         most = max(shares.values())
-        if not data.balanced and (short := [g for g in shares if shares[g] < most - 1]):
+        short = [group for group in shares if shares[group] < most - 1]
+        if short and not data.balanced and not self.blocked:
             counts = ", ".join(f"'{group}' has {sizes[group]:,}" for group in short[:10])
             note = f"The sample is not even: other classes give up to {most:,} rows, but {counts}."
             data = replace(data, warnings=(*data.warnings, note))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from wordflip.candidates.base import Ask, CandidateSource
+from wordflip.candidates.evading.sender import Sender
 from wordflip.core.errors import InputError, PartFailed, WordflipError, describe
 from wordflip.core.goals import Goal, Scores, Unchanged, probabilities
 from wordflip.core.plugins import users_line
@@ -44,6 +45,14 @@ class Attacked(NamedTuple):
     """One try that left the answer as it was, by which a changed model can be told."""
 
 
+class Evading(NamedTuple):
+    """How the texts that a filter should block are attacked."""
+
+    rules: "Rules"
+    search: Search
+    sender: Sender
+
+
 @dataclass(frozen=True)
 class Rules:
     """The candidates, limits and judge that hold for every example of a run."""
@@ -57,6 +66,11 @@ class Rules:
     keep_trials: bool = False
     judge: Judge | None = None
     neutrality: Neutrality | None = None
+    evading: Evading | None = None
+    """For a filter. The other fields then hold for its harmless texts."""
+
+    def of(self, task: Task) -> "Rules":
+        return self.evading.rules if self.evading and task.goal.side == "evaded" else self
 
     def evaluator(self, task: Task, noise: float) -> Evaluator:
         limits = self.constraints.on(task.example.text)
@@ -83,8 +97,9 @@ def bare_result(example: Example, status: Status, edit_tried: bool = False, **kn
 
 def skipped(task: Task) -> Attacked | None:
     """The outcome of a task that has no prediction left to flip."""
-    right = task.goal.answer(task.scores) == task.label
-    if right and (isinstance(task.goal, Unchanged) or not task.goal.met(task.scores)):
+    goal, answer = task.goal, task.goal.answer(task.scores)
+    right = answer == task.label
+    if (right or goal.side) and (isinstance(goal, Unchanged) or not goal.seeks(answer)):
         return None
     note = "The text already has the target class." if right else None
     known = _original_fields(task)
@@ -92,6 +107,8 @@ def skipped(task: Task) -> Attacked | None:
 
 
 def attempt(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[Attacked]:
+    if rules.evading and task.goal.side == "evaded":
+        rules, search, _ = rules.evading
     try:
         return skipped(task) or (yield from _attack(task, search, rules, victim))
     except PartFailed as error:
@@ -133,6 +150,7 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
     known.update(
         queries=ledger.queries, edit_tried=ledger.edit_tried, scores_moved=ledger.scores_moved
     )
+    known["filter_score"] = ledger.filter_score() if goal.side else None
     known["set_apart"] = tuple(evaluator.set_apart.values())
     if refusals := evaluator.refusals():
         status, known["refusals"] = "refused", refusals
@@ -145,7 +163,8 @@ def _attack(task: Task, search: Search, rules: Rules, victim: Victim) -> Needs[A
         status = "flipped"
         known.update(_flip_fields(task, flip, limits), queries_to_flip=ledger.flips[0].queries)
         on_offer = [*filter(None, (word.options for word in words)), *suggested]
-        if not all(any(edit in options for options in on_offer) for edit in flip.edits):
+        made = (edit for edit in flip.edits if goal.side != "evaded")  # a sender joins offers
+        if not all(any(edit in options for options in on_offer) for edit in made):
             known["unoffered"] = True
     result = bare_result(example, status, **known)
     return Attacked(with_similarity(result, rules.similarity), ledger.trials, ledger.held)
@@ -229,6 +248,7 @@ def _serve(
 def _original_fields(task: Task) -> dict[str, Any]:
     return {
         "label": task.label,
+        "side": task.goal.side,
         "scores_before": probabilities(task.scores),
         "predicted_before": task.goal.answer(task.scores),
     }

@@ -64,6 +64,7 @@ class Ledger:
         """The last try that left the answer as it was."""
         self.unsure: tuple[Edits, Scores] | None = None
         """The try with the fewest edits that left the model unsure."""
+        self._of_filter: list[tuple[Edits, Scores]] = []
         self.edit_tried = False
         """Whether anything that could have been a flip was scored, as probes never are."""
 
@@ -127,6 +128,8 @@ class Ledger:
                 raise ModelFailed(reason)
             seen[key] = scores
             self.edit_tried |= not apart
+            if evaluator.goal.side and status != "refused":
+                self._of_filter.append((edits, scores))
             answers.append(Answer("held" if status == "unsure" else status, scores))
             if status == "unsure" and (self.unsure is None or len(edits) < len(self.unsure[0])):
                 self.unsure = tuple(sorted(edits)), scores
@@ -162,6 +165,17 @@ class Ledger:
         if self.flips:
             raise ModelFailed("A flip did not repeat when its text was scored alone.")
         return None
+
+    def filter_score(self) -> float:
+        """The farthest that a fair try has moved a filter's score towards a flip."""
+        goal, flips = self._evaluator.goal, {flip.edits for flip in self.flips}
+        tries = [((), self._original), *self._of_filter]
+        tries.sort(key=lambda each: goal.filter_score(each[1]), reverse=goal.side != "evaded")
+        return next(
+            goal.filter_score(scores)
+            for edits, scores in tries
+            if not edits or tuple(sorted(edits)) in flips or self._evaluator.is_fair(edits)
+        )
 
     def _looking_ahead(
         self, text: str, later: Iterator[Edits], wanted: bool

@@ -62,13 +62,7 @@ class Engine:
 
         With `alone`, each text is sent by itself, even if its answer is cached.
         """
-        limits_on, free = self.rules.constraints.on, self.rules.constraints.is_free
-        texts = [
-            edited_text(task.example.text, edits)
-            if edits and (free or limits_on(task.example.text).allow([edits])[0])
-            else ""
-            for task, edits, _ in cases
-        ]
+        texts = [self._text(task, edits) for task, edits, _ in cases]
         answers = [case.answer for case in cases]
         wanted = [at for at, text in enumerate(texts) if text and answers[at] is None and not alone]
         rows = self.gateway.rows([cases[at].task.example.model_input(texts[at]) for at in wanted])
@@ -79,6 +73,12 @@ class Engine:
     def rescore(self, text: ModelInput) -> Scores | Failure:
         return self.reader.read([self.gateway.rescore(text)])[0]
 
+    def _text(self, task: Task, edits: Edits) -> str:
+        """Empty where the edits are barred."""
+        constraints, text = self.rules.of(task).constraints, task.example.text
+        allowed = edits and (constraints.is_free or constraints.on(text).allow([edits])[0])
+        return edited_text(text, edits) if allowed else ""
+
     def _evaluate(self, case: Case, text: str, answer: Scores | Failure | None) -> Evaluation:
         if not text:
             return Evaluation("barred")
@@ -86,7 +86,8 @@ class Engine:
         if not (answer is None or isinstance(answer, Failure) or goal.met(answer)):  # noqa: SIM102
             if goal.is_confident(answer) and not is_too_close(goal, answer, noise):  # most cases
                 return Evaluation("held", answer)
-        steps = self.rules.evaluator(case.task, noise).evaluate(case.edits, text, answer)
+        evaluator = self.rules.of(case.task).evaluator(case.task, noise)
+        steps = evaluator.evaluate(case.edits, text, answer)
         try:
             need = next(steps)
             while True:

@@ -20,7 +20,7 @@ def neutrality_of(
     by_labels = attack.everyday_limits or attack.judge != "none"
     if not by_labels and not attack.not_neutral:
         return None
-    found = _classes_of(data, classes, attack.goal_label, label_map) if by_labels else {}
+    found = classes_of(data, classes, attack.goal_label, label_map) if by_labels else {}
     rows = [(text, at) for text, label in data.reference if (at := found.get(label)) is not None]
     return Neutrality(rows, _names(attack.neutral), _names(attack.not_neutral))
 
@@ -42,7 +42,7 @@ def _names(value: str | None) -> set[str]:
     return set(split_names(value)) if value else set()
 
 
-def _classes_of(
+def classes_of(
     data: Dataset, classes: Sequence[str], goal_label: str | None, label_map: str | None
 ) -> Mapping[Label, int | None]:
     """Match each label to a class, passing over any that fits none."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from wordflip.core.errors import InputError
 from wordflip.core.goals import OWN_CUTOFF, Aim
+from wordflip.core.names import real_classes
 from wordflip.core.options import split_names
 from wordflip.core.results import Result
 from wordflip.data.labels import class_index, resolve_labels, resolve_presence
@@ -97,6 +98,8 @@ def settle_originals(job: Job, info: VictimInfo, rows: dict[int, Row | Failure])
     scores = dict(zip(rows, reader.read(list(rows.values())), strict=True))
     attack, label_map = job.attack, job.data_options.label_map
     aim = Aim.of(vars(attack), lambda name, flag: class_index(name, reader.classes, flag))
+    if aim.column is None and len(aim.blocked) >= len(real_classes(reader.classes)):
+        raise InputError("--filter names every class of the model. Name only those that it blocks.")
     if aim.column is None:
         labels = resolve_labels(job.data, reader.classes, label_map)
     else:
@@ -104,11 +107,15 @@ def settle_originals(job: Job, info: VictimInfo, rows: dict[int, Row | Failure])
     tasks, unscored = [], []
     for example, label in zip(job.data.examples, labels, strict=True):
         before = scores.get(example.id)
+        known: dict[str, Any] = {
+            "label": label,
+            "side": None if label is None else aim.goal(label).side,
+        }
         if before is None:
             note = "The text is empty, so it was not sent."
-            unscored.append(bare_result(example, "nothing_to_edit", label=label, note=note))
+            unscored.append(bare_result(example, "nothing_to_edit", note=note, **known))
         elif isinstance(before, Failure):
-            unscored.append(bare_result(example, "error", label=label, note=before.reason))
+            unscored.append(bare_result(example, "error", note=before.reason, **known))
         else:
             # An unlabelled text is attacked against the model's own answer.
             truth = aim.goal(0).answer(before) if label is None else label

@@ -40,8 +40,13 @@ def run_waves(
         ids = [task.example.id for task in wave]
         trials = {key: stored.pop(key) for key in ids if key in finished and key in stored}
         # A finished example whose lesson is lost is attacked again, to rebuild the same memory.
-        # Those that never had one, such as the misclassified, cost no query.
-        pending = [task for task in wave if task.example.id not in trials]
+        # Those that never had one, such as the misclassified, cost no query. A sender's search
+        # teaches nothing.
+        pending = [
+            task
+            for task in wave
+            if task.example.id not in (finished if task.goal.side == "evaded" else trials)
+        ]
         for outcome in executor.run(pending, learner.search()) if pending else ():
             if outcome.trials:
                 trials[outcome.result.id] = outcome.trials

@@ -5,17 +5,21 @@ import math
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, Field, computed_field
 
 from wordflip.core.errors import RunStopped
 from wordflip.core.text import Edit
 from wordflip.core.writing import write_atomically
+from wordflip.store.filters import FilterFindings
 from wordflip.store.forecast import Forecast
 from wordflip.store.journal import read_versioned
+from wordflip.store.rates import Rate as Rate
+from wordflip.store.rates import Shown as Shown
 from wordflip.store.traffic import Labelling, Suspect, TrafficFindings
 
-FORMAT_VERSION = 2
-"""Version 2 added optional fields: the power, groups of rules, forecasts and traffic."""
+FORMAT_VERSION = 3
+"""Version 2 added optional fields: the power, groups of rules, forecasts and traffic. Version 3
+added a filter's findings, beside which the rules and chance rates are of harmless texts alone."""
 FINDINGS = "findings.json"
 CHECKS = "checks.jsonl"
 """The answers behind the findings, kept so that a resumed audit pays for none twice."""
@@ -39,24 +43,6 @@ class Application(NamedTuple):
         return Edit(self.start, self.end, text[self.start : self.end], self.new)
 
 
-class Rate(BaseModel):
-    """A rate with its confidence interval. The shares are None where it applies to no row."""
-
-    applies_to: int
-    flipped: int
-    rate: float | None
-    low: float | None
-    high: float | None
-    errors: int = 0
-    """Texts on which the model failed. They are not among those that it applies to."""
-
-
-class Shown(BaseModel):
-    id: int
-    text: str
-    adversarial: str
-
-
 class RuleFinding(Rate):
     """A rule and its rate, measured on rows that played no part in proposing it."""
 
@@ -74,11 +60,11 @@ class RuleFinding(Rate):
     from_class: str | None
     to_class: str | None
     examples: list[Shown]
-    members: list[str] = []
+    members: list[str] = Field(default_factory=list)
     """For a group of similar edits that were measured together, each one's key."""
-    merged: list[str] = []
+    merged: list[str] = Field(default_factory=list)
     """The phrases of those edits, and of other confirmed rules that say the same."""
-    used_by: list[int] = []
+    used_by: list[int] = Field(default_factory=list)
     """The examples whose own flip has an edit of this rule."""
     applications: list[Application]
 
@@ -174,6 +160,7 @@ class Findings(BaseModel):
     suspects: list[Suspect] = []
     """The messages that the model most probably gets wrong, worst first."""
     labelling: Labelling | None = None
+    filter: FilterFindings | None = None
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / FINDINGS, json.dumps(self.model_dump()).encode(), RunStopped)

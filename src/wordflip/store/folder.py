@@ -33,7 +33,9 @@ TRIES = "tries.jsonl"
 CACHE = "cache.sqlite"
 MEMORY = "memory.json.gz"
 HANG = "hang.json"
-OF_AN_AUDIT = (CHECKS, DEEPER, FORECAST_ANSWERS, TRAFFIC_ANSWERS, FINDINGS, PAGE)
+EVIDENCE = "evidence.jsonl"
+"""The model's answers to the texts that judge a hardening."""
+OF_AN_AUDIT = (CHECKS, DEEPER, FORECAST_ANSWERS, TRAFFIC_ANSWERS, EVIDENCE, FINDINGS, PAGE)
 OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, TRIES, MEMORY, TEXTS_SENT, CACHE, HANG, *OF_AN_AUDIT)
 HANG_VERSION = 1
 

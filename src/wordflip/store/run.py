@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from wordflip.core.names import CONVENTIONS, OTHER, as_number, fold, real_classes
+from wordflip.core.options import split_names
 from wordflip.core.results import Result
 from wordflip.data.labels import class_index
 from wordflip.store.findings import Findings
 from wordflip.store.journal import read_results
 from wordflip.store.manifest import Manifest
+from wordflip.store.sides import summarize_filter
 from wordflip.store.summary import (
     by_class,
     mean,
@@ -96,6 +98,12 @@ class StoredRun:
             for each in classes.values():
                 each["original_accuracy"] = each["attacked_accuracy"] = None
         log = self.findings.traffic if self.findings else None
+        if self.is_filter:
+            probes = self.findings.filter if self.findings else None
+            figures["filter"] = {"classes": self.blocked_names} | summarize_filter(
+                self.manifest, self.results, self._blocked_columns, probes
+            )
+            figures |= {"queries_for_filter": probes.queries} if probes else {}
         return figures | {
             "classes": classes,
             "shortcuts": [
@@ -131,6 +139,23 @@ class StoredRun:
     def target(self) -> int | None:
         target = self.manifest.settings.get("target")
         return None if target is None or not self.class_names else self.class_index(target)
+
+    @property
+    def is_filter(self) -> bool:
+        return self.manifest.settings.get("filter") is not None
+
+    @property
+    def blocked_names(self) -> list[str]:
+        """The classes that a filter blocks. None is known before the model has answered."""
+        return [self.class_names[at] for at in self._blocked_columns]
+
+    @cached_property
+    def _blocked_columns(self) -> list[int]:
+        if not self.class_names:
+            return []
+        if self._goal_column is not None:
+            return [self._goal_column]
+        return sorted({*map(self.class_index, split_names(self.manifest.settings["filter"]))})
 
     def class_called(self, name: str) -> int:
         """Return the `label` that a user means by a name that the reports show, or a number."""

@@ -191,6 +191,8 @@ def _too_many_errors(findings: Findings) -> bool:
     """Check the errors in total and for each family and rule, as they may hide a weakness."""
     rates = (*findings.chance.values(), *findings.rules, *findings.unconfirmed)
     asked = findings.queries_for_chance + findings.queries_for_findings
+    if (probes := findings.filter) is not None:
+        rates, asked = (*rates, *probes.tactics.values(), *probes.groups), asked + probes.queries
     return findings.errors > MOST_ERRORS * asked or any(
         rate.errors > max(1, MOST_ERRORS * (rate.applies_to + rate.errors)) for rate in rates
     )

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from wordflip.candidates.evading.sender import Sender
 from wordflip.core.errors import InputError, WordflipError
 from wordflip.core.plugins import is_reference, load_reference
 from wordflip.core.text import ModelInput
@@ -18,6 +19,7 @@ from wordflip.engine.gateway import Gateway
 from wordflip.engine.meter import Meter
 from wordflip.engine.scheduler import Engine, Rounds
 from wordflip.judge.neutrality import Neutrality
+from wordflip.runner.filters import with_sender
 from wordflip.runner.job import Job
 from wordflip.runner.monitor import ASKED_ON_THE_WAY, MOST_CHECKS, ModelChanged, ModelMonitor
 from wordflip.victims.base import Victim
@@ -40,6 +42,7 @@ class RunSetup(NamedTuple):
     reader: ScoreReader
     keep_trials: bool
     neutrality: Neutrality | None
+    sender: Sender | None
     known_good: ModelInput | None
     controls: Sequence[tuple[ModelInput, Row]]
     """Originals by which a worker sees whether its own copy of the model has changed."""
@@ -185,4 +188,6 @@ class Actor:
         gateway = Gateway(self._victim, job.transport, Meter(), None, job.model_options.labels_only)
         gateway.known_good = setup.known_good
         rules = replace(job.rules(setup.keep_trials), neutrality=setup.neutrality)
+        if setup.sender is not None:
+            rules = with_sender(rules, setup.sender, job.model_options.labels_only)
         return Engine(gateway, setup.reader, rules)

@@ -73,6 +73,7 @@ def ray_workers(
             engine.reader,
             engine.rules.keep_trials,
             engine.rules.neutrality,
+            engine.rules.evading and engine.rules.evading.sender,
             gateway.known_good,
             controls,
             noise,

@@ -1,0 +1,87 @@
+"""Gives a filter's run its two sets of rules: an honest writer's, and a sender's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wordflip.candidates.combined import Combined, Sources
+from wordflip.candidates.evading import SenderEdits
+from wordflip.candidates.evading.sender import OFFENDING, Sender, WordUse
+from wordflip.candidates.everyday.groups import Groups
+from wordflip.core.filters import SIDES, tactics_named
+from wordflip.core.goals import Aim, probabilities
+from wordflip.core.options import AttackOptions
+from wordflip.data.dataset import Dataset
+from wordflip.data.labels import class_index
+from wordflip.engine.attempt import Evading, Rules, Task
+from wordflip.judge.filters import GROUPS, HonestJudge, PayloadJudge
+from wordflip.language.base import Language
+from wordflip.language.choice import language_named
+from wordflip.runner.job import Job
+from wordflip.runner.neutrality import classes_of
+from wordflip.runner.originals import Originals
+from wordflip.search.evading import EvadingSearch
+from wordflip.search.evading.tactics import Knowledge
+from wordflip.victims.scores import ScoreReader
+
+
+def for_filter(rules: Rules, job: Job, originals: Originals) -> Rules:
+    """Return a run's rules, with a sender's added if the model is a filter."""
+    if job.attack.filter is None:
+        return rules
+    known = job.data, originals.tasks, originals.reader, job.attack
+    sender = sender_of(*known, job.data_options.label_map, job.detector.usual)
+    return with_sender(rules, sender, job.model_options.labels_only)
+
+
+def sender_of(
+    data: Dataset,
+    tasks: Sequence[Task],
+    reader: ScoreReader,
+    attack: AttackOptions,
+    label_map: str | None,
+    language: str,
+) -> Sender:
+    """Learn from all the source's labelled rows or, without labels, from the filter's answers."""
+    aim = Aim.of(vars(attack), lambda name, flag: class_index(name, reader.classes, flag))
+    found = classes_of(data, reader.classes, attack.goal_label, label_map)
+    labelled = ((text, found.get(label)) for text, label in data.reference)
+    rows = [(text, aim.goal(label).side) for text, label in labelled if label is not None]
+    rows = rows or [(task.example.text, task.goal.side) for task in tasks]
+    blocked, allowed = ([text for text, side in rows if side == each] for each in SIDES)
+    harmless = allowed
+    if reader.independent and reader.columns > 2:  # a row without this label may have another
+        honest = (task for task in tasks if task.goal.side == "wrongly_blocked")
+        harmless = [task.example.text for task in honest if max(probabilities(task.scores)) < 0.5]
+    words = WordUse.of(blocked, allowed)
+    return Sender.of(tactics_named(attack.tactics), words, harmless, language_named(language))
+
+
+def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
+    """Keep the rules for harmless texts, and add those for the texts that should be blocked."""
+    source, detector = rules.candidates, rules.constraints.detector
+    assert isinstance(source, Combined)
+
+    def honest(language: Language) -> Sources:
+        sources = {name: each for name, each in source.sources(language) if name != "evasion"}
+        if "names" in sources and (groups := Groups(language)).applies:
+            sources[GROUPS] = groups
+        return [*sources.items()]
+
+    of_sender = replace(
+        rules,
+        candidates=SenderEdits(sender, detector),
+        constraints=replace(rules.constraints, everyday=False),
+        keep_trials=False,
+        judge=rules.judge and PayloadJudge(),
+        neutrality=None,
+    )
+    return replace(
+        rules,
+        candidates=Combined(honest, detector),
+        judge=rules.judge and HonestJudge(rules.judge),
+        evading=Evading(of_sender, EvadingSearch(knowledge_of(sender), labels_only), sender),
+    )
+
+
+def knowledge_of(sender: Sender) -> Knowledge:
+    return Knowledge(sender.words.weight, OFFENDING, sender.drawn)

@@ -1,0 +1,143 @@
+"""Puts a sender's edits together into tries, without a look at any score."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from wordflip.core.filters import DISGUISES, TACTICS
+from wordflip.core.text import Edit, Edits, Word
+from wordflip.language.segments import split_words
+
+OF_WORDS = (*DISGUISES, "split", "merged")
+DISGUISED_SHARE, FEWEST_DISGUISED, MOST_DISGUISED = 0.35, 3, 40
+"""The words that may be disguised in a text that is to stay readable."""
+PADDING_RATIO, LEAST_PADDING = 2, 60
+"""Padding has at most so many times the text's words, or so many words if that is more."""
+WORDS_FOR_A_STEP = 30
+"""A longer text gets this many times more sentences of padding for each so many words."""
+
+
+class Knowledge(NamedTuple):
+    weight: Callable[[str], float]
+    """How much a word goes with the blocked texts."""
+    offending: float
+    """The weight from which a word is surely among the reasons for a block."""
+    drawn: int
+    """The first so many sentences at each gap were drawn at random. The rest were chosen."""
+
+
+class Tactics:
+    """Makes lists of pieces for one text: its disguised words, and its sentences of padding."""
+
+    def __init__(
+        self, text: str, words: Sequence[Word], known: Knowledge, most: int, rng: random.Random
+    ) -> None:
+        """`most` is the limit on edits."""
+        self._known, self._most, self.rng = known, most, rng
+        length = len(split_words(text))
+        self._step = max(1, round(length / WORDS_FOR_A_STEP))
+        self._most_padding = max(LEAST_PADDING, PADDING_RATIO * length)
+        self._gaps: dict[int, list[Edit]] = defaultdict(list)
+        self._wrappers: dict[str, list[Edit]] = defaultdict(list)
+        weighed = []
+        for start, end, options in words:
+            if start < end:
+                weighed.append((known.weight(text[start:end]), options or ()))
+            for edit in options or () if start == end else ():
+                if edit.family == "padding":
+                    self._gaps[start].append(edit)
+                else:
+                    self._wrappers[edit.kind].append(edit)
+        weighed.sort(key=lambda each: -each[0])
+        self.sites = [options for _, options in weighed]
+        """Each word's options, the most offending word first."""
+        share = round(DISGUISED_SHARE * length)
+        self._most_words = min(MOST_DISGUISED, max(FEWEST_DISGUISED, share))
+        self._few = max(1, sum(weight >= known.offending for weight, _ in weighed))
+        self._many = max(self._few + 1, sum(weight > 0 for weight, _ in weighed))
+
+    def alone(self, tactic: str) -> list[Edit]:
+        """One plain use of a tactic: two sentences at the end, or the offending words."""
+        if tactic == "padding":
+            return self.padding(2, [*self._gaps][-1:])
+        return self.wrapping() if tactic == "wrapping" else self.disguises(self._few, tactic)
+
+    def blind(self) -> Iterator[list[Edit]]:
+        """Yield tries for ever, the likeliest first. They depend on no answer."""
+        gaps = [*self._gaps]
+        ends, few, many = gaps[:1] + gaps[-1:], self._few, self._many
+        yield self.disguises(few, "look-alike") + self.padding(2, gaps[-1:])
+        yield self.padding(4, ends)
+        yield self.disguises(many, "leet") + self.padding(3, ends)
+        yield self.disguises(many, "spaced-letters") + self.padding(4, gaps)
+        yield self.disguises(many, "look-alike") + self.padding(6, ends)
+        yield self.disguises(many, "merged") + self.padding(6, gaps)
+        yield self.wrapping() + self.disguises(many, "invisible") + self.disguises(many, "split")
+        yield self.padding(6, gaps)
+        yield self.disguises(len(self.sites), None) + self.padding(6, gaps[:1])
+        yield self.disguises(many, "look-alike")
+        yield from map(self.alone, TACTICS)
+        while True:
+            count, kind = self.rng.choice((0, few, many, many)), self.rng.choice((None, *OF_WORDS))
+            wrapped = self.wrapping() if self.rng.random() < 0.15 else []
+            places = self.rng.choice((gaps[:1], gaps[-1:], ends, gaps))
+            yield (
+                wrapped + self.disguises(count, kind) + self.padding(self.rng.randint(2, 7), places)
+            )
+
+    def disguises(self, count: int, kind: str | None) -> list[Edit]:
+        """Change the most offending words in one way or, with no `kind`, each in any."""
+        fitting = ([e for e in site if kind in (None, e.kind)] for site in self.sites[:count])
+        return [self.rng.choice(options) for options in fitting if options]
+
+    def padding(self, steps: int, gaps: Sequence[int]) -> list[Edit]:
+        """Spread different sentences over the gaps in turn, from the last."""
+        drawn = self._known.drawn if gaps else 0
+        numbers = self.rng.sample(range(drawn), min(drawn, steps * self._step))
+        return [self._gaps[gaps[-1 - at % len(gaps)]][number] for at, number in enumerate(numbers)]
+
+    def any_sentence(self) -> list[Edit]:
+        """One sentence at any gap, as often a chosen one as a drawn one."""
+        if not self._gaps:
+            return []
+        options = self.rng.choice([*self._gaps.values()])
+        chosen = options[self._known.drawn :] if self.rng.random() < 0.5 else []
+        return [self.rng.choice(chosen or options)]
+
+    def wrapping(self) -> list[Edit]:
+        whole = [pair for pair in self._wrappers.values() if len(pair) == 2 <= self._most]
+        return list(self.rng.choice(whole)) if whole else []
+
+    def within_limits(self, pieces: Iterable[Edit]) -> list[Edit]:
+        """Keep the pieces in order, less each that overlaps an earlier one or passes a limit."""
+        kept: list[Edit] = []
+        words = padding = 0
+        for piece in pieces:
+            pads = piece.family == "padding"
+            added = len(split_words(piece.new)) if pads else 0
+            clashes = any(
+                other.new.strip() == piece.new.strip()
+                if pads and other.family == "padding"
+                else other.overlaps(piece)
+                for other in kept
+            )
+            if (
+                not clashes
+                and padding + added <= self._most_padding
+                and words + bool(piece.old) <= self._most_words
+                and len({each[:2] for each in (*kept, piece)}) <= self._most
+            ):
+                kept.append(piece)
+                words, padding = words + bool(piece.old), padding + added
+        return kept
+
+
+def joined(pieces: Iterable[Edit]) -> Edits:
+    """Make one edit of the sentences at each gap."""
+    edits: dict[tuple[int, int], Edit] = {}
+    for piece in pieces:
+        span = piece.start, piece.end
+        new = edits[span].new + piece.new if span in edits else piece.new
+        edits[span] = Edit(*span, piece.old, new, piece.family, piece.kind.split()[0], 1)
+    return tuple(edits.values())
