@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wordflip.core.errors import InputError
+from wordflip.core.filters import checked_filter
 from wordflip.core.identity import object_digest
 from wordflip.core.options import (
     AttackOptions,
@@ -87,10 +88,16 @@ class Job:
             {**options, **unset}, DataOptions, ModelOptions, AttackOptions, Transport
         )
         attack = with_defaults(attack, options)
+        attack = checked_filter(attack, model, model_options)
         check_goal(attack)
         classes = partial(_class_names, model, model_options, transport)
         dataset = load_data(
-            data, data_options, attack.seed, goal_label=attack.goal_label, classes=classes
+            data,
+            data_options,
+            attack.seed,
+            goal_label=attack.goal_label,
+            classes=classes,
+            blocked=attack.filter,
         )
         detector = detector_for(dataset, attack)
         warnings = refuse_ignored(attack, profile, english=detector.usual == "en")

@@ -14,6 +14,7 @@ from wordflip.engine.attempt import Attacked, Rules, Task, bare_result, skipped,
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.scheduler import Case, Engine, Executor
 from wordflip.runner.cluster.workers import ray_workers, wants_workers
+from wordflip.runner.filters import for_filter
 from wordflip.runner.follow_up import FollowUp, FollowUpContext, PreparingExecutor
 from wordflip.runner.job import Job
 from wordflip.runner.languages import english_only
@@ -143,7 +144,7 @@ class RunSession:
 
     def _is_neutral(self, result: Result) -> bool:
         neutrality, label, answer = self._rules.neutrality, result.label, result.predicted_after
-        if neutrality is None or label is None:
+        if neutrality is None or label is None or result.side == "evaded":
             return True
         return not any(neutrality.objection(result.text, e, label, answer) for e in result.edits)
 
@@ -170,6 +171,7 @@ class RunSession:
         """Seconds for each text so far."""
         self._check_originals(originals)
         self._test_neutrality()
+        self._rules = for_filter(self._rules, job, originals)
         self._observer.attacking(earlier, len(examples))
         for result in originals.unscored:
             self._keep(Attacked(result))
