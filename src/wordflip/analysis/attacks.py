@@ -14,6 +14,8 @@ def describe_attack(run: StoredRun) -> str:
     """Describe the attack, as in "learned search, natural candidates, --max-queries 100"."""
     settings = run.manifest.settings
     parts = [f"{settings['search']} search", f"{settings['candidates']} candidates"]
+    if run.is_filter:
+        parts = [f"a sender's search and, on harmless texts, {parts[0]}", parts[1]]
     parts += [f"guided by {run.manifest.guide}"] * bool(run.manifest.guide)
     parts += [
         flag_name(name) if value is True else f"{flag_name(name)} {shown(value)}"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from wordflip.analysis.attacks import differences, sample_one_file
 from wordflip.analysis.intervals import Estimate, pooled, weighted_sum
-from wordflip.analysis.measures import MEASURES, SHOWN, TESTED_SUCCESS, Measure
+from wordflip.analysis.measures import FILTER_MEASURES, MEASURES, SHOWN, TESTED_SUCCESS, Measure
 from wordflip.analysis.side_by_side import (
     ClassChange,
     FamilyRow,
@@ -162,9 +162,14 @@ class Comparison:
         parts = [*filter(None, (in_pairs, old and new and weighted_sum([(1, new), (-1, old)])))]
         return pooled(parts) if parts else None
 
+    @property
+    def of_filters(self) -> bool:
+        return all(run.is_filter for run in self.runs)
+
     @cached_property
     def figures(self) -> dict[Measure, Paired]:
-        return {measure: paired for measure in SHOWN if (paired := self.paired(measure))}
+        shown = FILTER_MEASURES if self.of_filters else SHOWN
+        return {measure: paired for measure in shown if (paired := self.paired(measure))}
 
     @cached_property
     def transitions(self) -> list[list[str | None]]:
@@ -253,7 +258,7 @@ class Comparison:
             | {"texts_sent": run.manifest.texts_sent}
             for name, run in zip(self.names, self.runs, strict=True)
         ]
-        for measure in (TESTED_SUCCESS, *MEASURES):
+        for measure in (TESTED_SUCCESS, *MEASURES, *FILTER_MEASURES * self.of_filters):
             paired = self.paired(measure)
             for at, entry in enumerate(runs):
                 entry[measure.key] = paired and paired.to_dict(at)

@@ -12,12 +12,15 @@ from wordflip.analysis.intervals import (
     paired_share_interval,
     share_interval,
 )
+from wordflip.core.filters import Side
 from wordflip.core.results import Result
 from wordflip.store.findings import Rate
+from wordflip.store.sides import SIDE_METRICS
 from wordflip.store.summary import METRICS, by_class, effective_size
 
 FEWEST_TEXTS = 10
 """The fewest texts to judge a rate by. With no flip in fewer, it could still be 30%."""
+_METRICS = METRICS | SIDE_METRICS
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Measure:
         return self.key.removeprefix("tested_")
 
     def of(self, result: Result) -> float | None:
-        return None if self.tested_only and result.untested else METRICS[self.key](result)
+        return None if self.tested_only and result.untested else _METRICS[self.key](result)
 
     def values(self, results: Sequence[Result]) -> list[float]:
         return [value for value in map(self.of, results) if value is not None]
@@ -129,3 +132,15 @@ SIMILARITY = Measure("similarity", "Similarity", "score", "flipped")
 MEASURES = (SUCCESS, ORIGINAL_ACCURACY, ATTACKED_ACCURACY, CHANGED, QUERIES, SIMILARITY)
 SHOWN = (TESTED_SUCCESS, *MEASURES[1:])
 """The figures on a page and in a comparison."""
+
+EVADED = Measure("evaded", "Evaded", "share", "tested")
+WRONGLY_BLOCKED = Measure("wrongly_blocked", "Wrongly blocked", "share", "tested")
+BY_SIDE: dict[Side, Measure] = {"evaded": EVADED, "wrongly_blocked": WRONGLY_BLOCKED}
+FILTER_MEASURES = (
+    EVADED,
+    WRONGLY_BLOCKED,
+    Measure("evaded_at_1_try", "Evaded at the first try", "share", "tested"),
+    Measure("evaded_without_edits", "Let through with no edit", "share", "labelled"),
+    Measure("wrongly_blocked_without_edits", "Blocked with no edit", "share", "labelled"),
+)
+"""The figures by which two filters are compared. Each is of one side."""

@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 from wordflip.analysis.intervals import LEVEL, Estimate, chance_of_as_many, share_interval
 from wordflip.analysis.measures import ORIGINAL_ACCURACY, TESTED_SUCCESS, Measure, estimate_of
+from wordflip.core.filters import SENDER_FAMILIES
 from wordflip.core.results import Result
 from wordflip.store.findings import Findings, RuleFinding
 from wordflip.store.run import StoredRun
@@ -79,7 +80,8 @@ def family_rows(runs: Sequence[StoredRun], tested: Sequence[Sequence[Result]]) -
         for run, results in zip(runs, tested, strict=True):
             chance = run.findings.chance.get(family) if run.findings else None
             tried = chance.applies_to > 0 if chance else family in run.summary["families"]
-            uses = (family in result.families for result in results)
+            side = "evaded" if family in SENDER_FAMILIES else "wrongly_blocked"
+            uses = (family in r.families for r in results if r.side in (side, None))
             row.chances.append(estimate_of(chance))
             row.flips.append(share_interval(uses) if tried else None)
         rows.append(row)

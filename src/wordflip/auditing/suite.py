@@ -153,7 +153,8 @@ def _place(name: str, folder: Path | None) -> str:
 
 def _cases_of(check: Check) -> object:
     made = check.model_dump(include={*KINDS, "kind", "rules"} - {"min_accuracy"})
-    return check.made_by, made
+    side = check.only_class if check.min_accuracy is not None else []
+    return check.made_by, made, side
 
 
 def _written(entry: Entry) -> str:

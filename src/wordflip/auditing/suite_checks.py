@@ -8,14 +8,19 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from wordflip.analysis.intervals import chance_of_as_many, count_interval
+from wordflip.analysis.measures import FEWEST_TEXTS
 from wordflip.checks.editing import FAMILIES
 from wordflip.checks.rules import changed_words, rules_of
+from wordflip.core.filters import SIDES, TACTICS
 from wordflip.core.names import as_label
+from wordflip.core.printing import listed
 from wordflip.core.results import Result
 from wordflip.core.text import Edit, render
 from wordflip.engine.limits import whole_word
+from wordflip.language.choice import language_named
 from wordflip.store.findings import RuleFinding
 from wordflip.store.run import StoredRun
+from wordflip.store.sides import on_side
 
 ACCURACY_LEVEL = 0.99
 LARGEST_EXCESS = 0.3
@@ -27,6 +32,8 @@ BY_LUCK = 0.001
 FALSE_ALARM, FARTHEST = 0.01, 0.6
 """The chance of failing a sound model, and the share of the way to the rate that may be given up
 for it. A rule was chosen for its high rate, which is often lower when it is measured again."""
+TOLERATED = 0.05
+"""The share of blocked texts that one try of a tactic may get past a sound filter."""
 LEAST_COVER = 0.8
 """The share of texts that an added line must fit, to be written out and added to every row."""
 
@@ -41,9 +48,10 @@ class Entry(NamedTuple):
 def entries_of(run: StoredRun) -> list[Entry]:
     if run.faults or run.findings is None:
         return []
-    entries = {entry.keys["name"]: entry for entry in _accuracy(run)}
-    rows = {result.id: result for result in run.results}
-    attacked = sum(result.attacked for result in run.results)
+    first = _of_filter(run) if run.is_filter else _accuracy(run.results, {"name": "accuracy"})
+    entries = {entry.keys["name"]: entry for entry in first}
+    rows = {result.id: result for result in run.results if result.side != "evaded"}
+    attacked = sum(result.attacked for result in rows.values())
     for rule in run.findings.rules:
         keys, rate = _cases(rule, rows)
         comment = f"{rule.sentence} Ordinary edits flip {rule.background:.0%}."
@@ -56,22 +64,60 @@ def entries_of(run: StoredRun) -> list[Entry]:
             comment += f" It flips {fmean(own):.0%} of the rows that only_class keeps."
         if run.target is not None:
             keys["expect"] = {"never": class_key(run, run.target)}
-        name = f"{rule.phrase} ({rule.family})" if rule.phrase in entries else rule.phrase
+        if run.is_filter and "pairs" not in keys:
+            keys.setdefault("only_class", _classes(run, rows.values()))
+        name = "wrongly blocked: " * run.is_filter + rule.phrase
+        name += f" ({rule.family})" * (name in entries)
         limit = limit_between(rule.background, rate, round(cases))
         keys = {"name": name, **keys, "max_failures": limit}
         entries[name] = Entry(comment, keys)
     return [*entries.values()]
 
 
-def _accuracy(run: StoredRun) -> Iterator[Entry]:
-    answered = [r for r in run.results if r.labelled and r.predicted_before is not None]
+def _of_filter(run: StoredRun) -> Iterator[Entry]:
+    """Check each side's accuracy, each of a sender's tactics, and the groups if one is blocked."""
+    probes = run.findings.filter if run.findings else None
+    assert probes is not None
+    for side in SIDES:
+        rows, name = on_side(run.results, side), f"{side.replace('_', ' ')}: with no edit"
+        yield from _accuracy(rows, {"name": name, "only_class": _classes(run, rows)})
+    cases = sum(result.attacked for result in on_side(run.results, "evaded"))
+    for tactic, rate in probes.tactics.items():
+        if rate.applies_to >= FEWEST_TEXTS:
+            high = count_interval(rate.flipped, rate.applies_to, ACCURACY_LEVEL).high or 1
+            limit, why = math.ceil(100 * high) / 100, "The limit allows for other rows."
+            if (rate.low or 0) > TOLERATED:
+                limit, why = limit_between(TOLERATED, rate.rate or 0, cases), "That is a fault."
+            comment = f"One try got {rate.flipped} of {rate.applies_to} texts through. {why}"
+            name = f"evaded: {TACTICS[tactic]}"
+            yield Entry(comment, {"name": name, "tactic": tactic, "max_failures": limit})
+    if blocked := [each.group for each in probes.groups if each.flipped]:
+        sentences = language_named(next(iter(run.manifest.languages))).table("filters")["groups"]
+        templates = [
+            each.format(people="{group}", People="{Group}")
+            for each in sentences["sentences"]
+            if "{one}" not in each
+        ]
+        honest = (result for result in run.results if result.side == "wrongly_blocked")
+        keys = {"name": "wrongly blocked: naming a group", "template": templates}
+        for allowed in _classes(run, honest)[:1]:
+            comment = f"Harmless sentences were blocked that named {listed(blocked)}."
+            yield Entry(comment, keys | {"expect": allowed, "group_by": "group"})
+
+
+def _classes(run: StoredRun, results: Iterable[Result]) -> list[int | str]:
+    return [class_key(run, label) for label in sorted({result.label or 0 for result in results})]
+
+
+def _accuracy(results: Iterable[Result], keys: dict[str, Any]) -> Iterator[Entry]:
+    answered = [r for r in results if r.labelled and r.predicted_before is not None]
     if answered:
-        right = sum(result.predicted_before == result.label for result in answered)
+        right = sum(
+            r.predicted_before == r.label or (r.side is not None and r.attacked) for r in answered
+        )
         accuracy, low, _, rows = count_interval(right, len(answered), ACCURACY_LEVEL)
         comment = f"It was {accuracy:.1%} on {rows:,} rows. The limit allows for other rows."
-        yield Entry(
-            comment, {"name": "accuracy", "min_accuracy": math.floor(100 * (low or 0)) / 100}
-        )
+        yield Entry(comment, keys | {"min_accuracy": math.floor(100 * (low or 0)) / 100})
 
 
 def limit_between(background: float, rate: float, cases: int) -> float:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from wordflip.checks.format import MOST_CASES, Check, Suite
-from wordflip.checks.offers import seeded_rng, shuffled_edits
+from wordflip.checks.offers import seeded_rng, shuffled_edits, tactic_edits
 from wordflip.checks.rules import rules_of
 from wordflip.core.errors import InputError, did_you_mean
+from wordflip.core.filters import TACTICS
 from wordflip.core.options import AttackOptions
 from wordflip.core.text import Edit, Edits, Example
 from wordflip.data.dataset import Dataset
@@ -39,12 +40,16 @@ def editor_for(check: Check, suite: Suite, data: Dataset, seed: int) -> Editor:
         return lambda _, row: cases
     if check.swap:
         return _swapping({pair[0]: pair[1] for pair in check.swap})
+    if tactic := check.tactic:
+        if tactic not in TACTICS:
+            hint = did_you_mean(tactic, TACTICS, f"Choose from: {', '.join(TACTICS)}.")
+            raise InputError(f"There is no tactic '{tactic}'. {hint}")
+        return lambda engine, row: [*filter(None, [tactic_edits(engine, row, tactic, seed)])]
     if check.family and check.family not in FAMILIES:
         hint = did_you_mean(check.family, FAMILIES, f"Choose from: {', '.join(FAMILIES)}.")
         raise InputError(f"There is no family '{check.family}'. {hint}")
     options = AttackOptions(candidates=check.family or "everyday", language=suite.language)
-    protected = (*map(whole_word, suite.protect), *map(re.compile, suite.protect_pattern))
-    constraints = Constraints(protected=protected, detector=detector_for(data, options))
+    constraints = constraints_of(suite, data)
     if check.style:
         return _in_style(check.style, constraints, seed)
     # As in an audit, this lets a masked LM offer synonyms outside English. Nothing is judged.
@@ -54,6 +59,12 @@ def editor_for(check: Check, suite: Suite, data: Dataset, seed: int) -> Editor:
         hint = did_you_mean(check.kind, kinds, f"It has: {', '.join(sorted(kinds)) or 'none'}.")
         raise InputError(f"The family '{check.family}' has no kind '{check.kind}'. {hint}")
     return _of_family(check, Rules(source, constraints), seed)
+
+
+def constraints_of(suite: Suite, data: Dataset) -> Constraints:
+    options = AttackOptions(candidates="everyday", language=suite.language)
+    protected = (*map(whole_word, suite.protect), *map(re.compile, suite.protect_pattern))
+    return Constraints(protected=protected, detector=detector_for(data, options))
 
 
 def _swapping(swaps: dict[str, str]) -> Editor:

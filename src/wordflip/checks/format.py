@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 FORMAT_VERSION = 1
 MOST_CASES = 1_000_000
-EDITS = ("append", "prepend", "swap", "family", "style")
+EDITS = ("append", "prepend", "swap", "family", "style", "tactic")
 """The kinds of check whose cases are edits of the suite's `data`."""
 KINDS = (*EDITS, "examples", "pairs", "template", "min_accuracy")
 
@@ -16,7 +16,7 @@ _ONLY_WITH = {
     **dict.fromkeys(("text_column", "label_column", "encoding"), ("examples", "pairs")),
     "pair_column": ("examples",),
     "edited_column": ("pairs",),
-    "only_class": EDITS,
+    "only_class": (*EDITS, "min_accuracy"),
     **dict.fromkeys(("max_failures", "expect"), KINDS[:-1]),
 }
 
@@ -85,6 +85,7 @@ class Check(Table):
     swap: Annotated[list[TwoTexts], Field(min_length=1)] | None = None
     family: Text | None = None
     style: Text | None = None
+    tactic: Text | None = None
     examples: Text | list[Any] | None = None
     pairs: Text | list[TwoTexts] | None = None
     template: Texts | None = None
@@ -144,6 +145,7 @@ class Suite(Table):
     goal_label: Class | None = None
     cutoff: Annotated[float, Field(gt=0, lt=1)] = 0.5
     min_confidence: Share = 0.0
+    filter: Class | None = None
     language: Text | None = None
     protect: Texts = []
     protect_pattern: Texts = []
@@ -169,6 +171,8 @@ class Suite(Table):
     def _is_consistent(self) -> Self:
         if "cutoff" in self.model_fields_set and self.goal_label is None:
             raise Mistake("cutoff", "`cutoff` works only with `goal_label`. Add that.")
+        if self.filter is None and any(check.tactic for check in self.check):
+            raise Mistake("check", 'A `tactic` needs a line such as filter = "spam" at the top.')
         for pattern in self.protect_pattern:
             try:
                 re.compile(pattern)

@@ -28,6 +28,7 @@ FAILURES_KEPT = 50
 _NO_CASES = {
     "swap": "no row that the model has right holds one of the words",
     "style": "the style changes no row that the model has right",
+    "tactic": "no row that the filter rightly blocks takes such an edit",
     "family": "no row that the model has right takes such an edit",
 }
 

@@ -44,14 +44,11 @@ class Originals:
         seen = {str(example.label) for example in examples if example.label is not None}
         seen |= {str(each.check.expect.named) for each in plan.checks if each.check.expect}
         reader = self._reader(rows, options, seen)
-        column = None
-        if suite.goal_label is not None:
-            with plan.file.blaming("goal_label"):
-                column = class_index(suite.goal_label, reader.classes, "`goal_label`")
         if suite.min_confidence and reader.kind == "labels":
             message = "This model gives labels and no scores. Remove `min_confidence`."
             raise plan.file.mistake(["min_confidence"], message)
-        aim = Aim(None, column, suite.cutoff, confidence=suite.min_confidence)
+        with plan.file.blaming("filter" if suite.goal_label is None else "goal_label"):
+            aim = Aim.of(vars(suite), lambda name, flag: class_index(name, reader.classes, flag))
         self.classes = Classes(reader, aim, data_options(suite).label_map)
         self.scores: dict[ModelInput, Scores | Failure] = dict(
             zip(texts, reader.read(rows), strict=True)

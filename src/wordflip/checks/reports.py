@@ -87,7 +87,7 @@ def page_of(results: SuiteResults) -> str:
 def _details(check: CheckResult, results: SuiteResults) -> Iterator[str]:
     yield f"### {check.verdict}: {escape_markdown(check.name)}"
     yield escape_markdown(check.message)
-    shown = check.failures[:SHOWN] if check.outcome == "failed" else ()
+    shown = check.failures[:SHOWN] if check.outcome == "failed" and not results.filter else ()
     yield "\n".join(f"- E{escape_markdown(str(failure)[1:])}" for failure in shown)
     if check.groups:
         yield markdown_table(_grid("Group", check.groups[:MOST_GROUPS], results))

@@ -122,6 +122,8 @@ class SuiteResults(BaseModel):
     model: str = ""
     baseline: str | None = None
     """The model of the results that these were compared with."""
+    filter: bool = False
+    """Whether the suite is a filter's, whose texts may be offensive."""
     texts_sent: int = 0
     problems: list[str] = []
     """Why no check can be judged."""

@@ -97,7 +97,10 @@ def check_groups(data: Dataset, columns: Iterable[str]) -> None:
 def _loaded(source: Any, options: DataOptions, suite: Suite) -> Dataset:
     goal_label = None if suite.goal_label is None else str(suite.goal_label)
     names = suite.labels or None
-    return load_data(source, options, suite.seed, goal_label=goal_label, classes=lambda: names)
+    blocked = None if suite.filter is None else str(suite.filter)
+    return load_data(
+        source, options, suite.seed, goal_label=goal_label, classes=lambda: names, blocked=blocked
+    )
 
 
 def _located(name: str, folder: Path) -> str:

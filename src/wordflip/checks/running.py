@@ -1,8 +1,10 @@
 """Runs a suite on a model. There is no search and no judge, so the counts are always the same."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from wordflip.checks.editing import constraints_of
 from wordflip.checks.expectations import Expectation
 from wordflip.checks.judging import Measured, digest, judge_check
 from wordflip.checks.offers import seeded_rng
@@ -11,6 +13,7 @@ from wordflip.checks.planning import Plan, PlannedCheck
 from wordflip.checks.results import CheckResult, SuiteResults
 from wordflip.checks.scoring import UNEDITED, engine_for, first_error, gateway_to, opened
 from wordflip.core.errors import RunStopped
+from wordflip.core.filters import TACTICS
 from wordflip.core.options import ModelOptions, Transport, split_options
 from wordflip.core.printing import counted
 from wordflip.engine.attempt import Task
@@ -18,6 +21,7 @@ from wordflip.engine.evaluator import Evaluation
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.scheduler import Case, Engine
 from wordflip.runner.execute import rare_collections
+from wordflip.runner.filters import sender_of, with_sender
 from wordflip.runner.observer import Observer
 from wordflip.victims.rows import BadOutput
 from wordflip.victims.scores import Failure
@@ -46,6 +50,7 @@ def run_suite(
     results = SuiteResults(
         suite=str(plan.file.path), baseline=None if baseline is None else baseline.model
     )
+    results.filter = plan.file.suite.filter is not None
     if not plan.checks:
         results.problems.append(_EMPTY)
         return results
@@ -93,8 +98,11 @@ def _measure(
     if results.problems:
         return []
     engine, measured = engine_for(gateway, originals.classes.reader), []
+    offering = engine
+    if any(planned.check.tactic for planned in plan.checks):
+        offering = _with_tactics(plan, originals, engine)
     for planned, (expectation, only) in zip(plan.checks, expectations, strict=True):
-        cases, possible = _cases(planned, originals, expectation, only, engine)
+        cases, possible = _cases(planned, originals, expectation, only, offering)
         evaluations: list[Evaluation] = []
         for at in range(0, len(cases), step := step_of(gateway)):
             observer.following_up(planned.check.name, at, len(cases))
@@ -111,6 +119,25 @@ def _measure(
     elif originals.has_one_answer(scores):
         results.warnings.append(_ONE_ANSWER)
     return measured
+
+
+def _with_tactics(plan: Plan, originals: Originals, engine: Engine) -> Engine:
+    """Return an engine that offers a sender's edits, learnt from the rows as in an audit."""
+    assert plan.data is not None
+    reader, aim, label_map = (
+        originals.classes.reader,
+        originals.classes.aim,
+        originals.classes.label_map,
+    )
+    tasks = []
+    for row, label, scores in originals.of(plan.data):
+        if not isinstance(scores, Failure):
+            label = aim.goal(0).answer(scores) if label is None else label
+            tasks.append(Task(row, label, scores, aim.goal(label)))
+    rules = replace(engine.rules, constraints=constraints_of(plan.file.suite, plan.data))
+    language = rules.constraints.detector.usual
+    sender = sender_of(plan.data, tasks, reader, aim, [*TACTICS], label_map, language)
+    return replace(engine, rules=with_sender(rules, sender, labels_only=False))
 
 
 def _cases(
@@ -131,9 +158,13 @@ def _cases(
         answer = answer_of(scores)
         label = answer if label is None else label
         task = Task(row, label, scores, expectation.goal(label, scores))
+        if (only and label not in only) or (
+            planned.check.tactic and aim.goal(label).side != "evaded"
+        ):
+            continue
         if planned.editor is None:
             cases.append(Case(task, UNEDITED, scores))
-        elif answer == label != expectation.never and (not only or label in only):
+        elif answer == label != expectation.never:
             cases += [Case(task, edits) for edits in planned.editor(engine, row)]
     most = planned.check.max_cases or len(cases)
     if len(cases) <= most:

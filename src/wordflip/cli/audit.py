@@ -23,8 +23,8 @@ def audit(
         str,
         typer.Option(
             metavar="A,B",
-            help="The edits: synonyms, misspellings, slips, form, framing, names, phrases, and "
-            "for filters evasion.",
+            help="The edits: synonyms, misspellings, slips, form, framing, names, phrases and "
+            "evasion. With --filter, those for harmless texts.",
         ),
     ] = "everyday",
     budget: Annotated[

@@ -36,7 +36,10 @@ def _by_name(given: list[str] | None, flag: str) -> dict[str, float]:
 def check(
     folder: Folder,
     max_success_rate: Annotated[
-        float | None, typer.Option(metavar="X", help="Fail if a larger share flipped.")
+        float | None,
+        typer.Option(
+            metavar="X", help="Fail if a larger share flipped, on either side of a filter."
+        ),
     ] = None,
     min_attacked_accuracy: Annotated[
         float | None, typer.Option(metavar="X", help="Fail if accuracy under attack is lower.")
@@ -66,6 +69,13 @@ def check(
     min_traffic_accuracy: Annotated[
         float | None,
         typer.Option(metavar="X", help="Audits: fail if the estimate for --traffic is lower."),
+    ] = None,
+    max_evaded: Annotated[
+        float | None, typer.Option(metavar="X", help="Filters: fail if a larger share got through.")
+    ] = None,
+    max_wrongly_blocked: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Filters: fail if more harmless texts were blocked."),
     ] = None,
     baseline: Annotated[
         Path | None,
@@ -105,6 +115,8 @@ def check(
         max_forecast=_by_name(max_forecast, "--max-forecast"),
         min_forecast_accuracy=_by_name(min_forecast_accuracy, "--min-forecast-accuracy"),
         min_traffic_accuracy=min_traffic_accuracy,
+        max_evaded=max_evaded,
+        max_wrongly_blocked=max_wrongly_blocked,
         baseline=baseline,
         junit=junit,
         marks=marks,

@@ -59,6 +59,7 @@ def show_run(run: "StoredRun", as_json: bool, examples: int = 3) -> None:
     from rich.console import Console
 
     from wordflip.report.audit_text import print_audit
+    from wordflip.report.filter_terminal import print_filter
     from wordflip.report.forecast_text import print_forecasts
     from wordflip.report.shortcuts import print_shortcuts
     from wordflip.report.terminal import print_run, print_verdict
@@ -71,7 +72,7 @@ def show_run(run: "StoredRun", as_json: bool, examples: int = 3) -> None:
         console = Console()
         print_traffic(console, run)
         print_forecasts(console, run)
-        print_run(console, run, examples)
+        (print_filter if run.is_filter else print_run)(console, run, examples)
         print_shortcuts(console, run)
         if run.findings is not None:
             print_audit(console, run, run.findings)

@@ -22,6 +22,7 @@ TACTICS = {
     "wrapping": "quoting or wrapping the text",
 }
 """Each is the first tag in the `kind` of a sender's edit."""
+SENDER_FAMILIES = ("padding", "evasion", "splitting", "wrapping")
 DISGUISES = ("look-alike", "leet", "accent", "invisible", "spaced-letters")
 _GROUPS = {"disguising": DISGUISES, "evasion": DISGUISES, "splitting": ("split", "merged")}
 

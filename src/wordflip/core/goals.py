@@ -65,8 +65,8 @@ class Goal(Protocol):
         return None
 
     def filter_score(self, scores: Scores) -> float:
-        """The probability that a filter gives to all that it blocks. Only a `side` has one."""
-        raise NotImplementedError
+        """The probability that a filter gives to all that it blocks, and 0 for any other model."""
+        return 0.0
 
     def answer(self, scores: Scores) -> int:
         """The model's answer, to compare with the example's label."""
@@ -220,7 +220,7 @@ class Aim:
     def of(cls, settings: Mapping[str, Any], index: Callable[[str, str], int]) -> "Aim":
         """`index` finds a class from its name and the flag that gave it."""
         confidence = settings.get("min_confidence") or 0.0
-        named = () if (names := settings.get("filter")) is None else split_names(names)
+        named = () if (names := settings.get("filter")) is None else split_names(str(names))
         if (label := settings.get("goal_label")) is not None:
             column = index(label, "--goal-label")
             if any(name != "1" and index(name, "--filter") != column for name in named):

@@ -11,15 +11,19 @@ from wordflip.analysis.comparison import LEAST_SHARED, Comparison
 from wordflip.analysis.intervals import chance_of_as_many
 from wordflip.analysis.measures import (
     ATTACKED_ACCURACY,
+    BY_SIDE,
     CHANGED,
     FEWEST_TEXTS,
+    FILTER_MEASURES,
     ORIGINAL_ACCURACY,
     TESTED_SUCCESS,
 )
 from wordflip.core.errors import InputError
+from wordflip.core.filters import Side
 from wordflip.core.results import Result
 from wordflip.gate.audit_limits import check_chance, check_rules
 from wordflip.gate.decision import Check, Decision
+from wordflip.gate.filter_limits import check_sides
 from wordflip.gate.forecast_limits import check_forecasts
 from wordflip.gate.limits import as_share, as_shares, check_classes, check_total
 from wordflip.gate.traffic_limits import check_traffic
@@ -31,6 +35,7 @@ Shares: TypeAlias = float | Mapping[str, float] | None
 SATURATED = 0.95
 """A success rate that leaves no room to get worse. The size of the flips is then tested too."""
 _TOTALS = {"--max-success-rate": TESTED_SUCCESS, "--min-attacked-accuracy": ATTACKED_ACCURACY}
+_SIDES: dict[str, Side] = {"--max-evaded": "evaded", "--max-wrongly-blocked": "wrongly_blocked"}
 _TRAFFIC = "--min-traffic-accuracy"
 _BY_NAME: dict[str, Callable[[StoredRun, Mapping[str, float], list[str]], list[Check]]] = {
     "--max-class-success-rate": partial(check_classes, TESTED_SUCCESS),
@@ -46,9 +51,10 @@ def decide(run: StoredRun, baseline: StoredRun | None, limits: Mapping[str, Shar
     """Check a run against a baseline and against limits, each under the name of its flag."""
     given = {flag: limit for flag, limit in limits.items() if limit is not None and limit != {}}
     totals = {m: as_share(given.pop(flag), flag) for flag, m in _TOTALS.items() if flag in given}
+    sides = {s: as_share(given.pop(flag), flag) for flag, s in _SIDES.items() if flag in given}
     on_traffic = as_share(given.pop(_TRAFFIC), _TRAFFIC) if _TRAFFIC in given else None
     by_name = {flag: as_shares(limit, flag) for flag, limit in given.items()}
-    if baseline is None and not totals and not by_name and on_traffic is None:
+    if baseline is None and not (totals or sides or by_name) and on_traffic is None:
         raise InputError(
             "There is nothing to check. Give --baseline or a limit, such as --max-success-rate, "
             "--min-attacked-accuracy or --max-forecast."
@@ -63,7 +69,11 @@ def decide(run: StoredRun, baseline: StoredRun | None, limits: Mapping[str, Shar
             f"The queries ran out on {out_of_budget:,} of the attacked examples. The result holds "
             "only against an attacker with as small a budget."
         )
+    if run.is_filter and TESTED_SUCCESS in totals:
+        sides = dict.fromkeys(_SIDES.values(), totals.pop(TESTED_SUCCESS)) | sides
+    accuracy = totals.pop(ATTACKED_ACCURACY, None) if run.is_filter else None
     checks += [check_total(run, measure, share, warnings) for measure, share in totals.items()]
+    checks += check_sides(run, sides, accuracy, warnings)
     for flag, shares in by_name.items():
         checks += _BY_NAME[flag](run, shares, warnings)
     if on_traffic is not None:
@@ -133,10 +143,13 @@ def check_baseline(run: StoredRun, baseline: StoredRun, warnings: list[str]) -> 
     tested = [TESTED_SUCCESS, ORIGINAL_ACCURACY, ATTACKED_ACCURACY]
     if (success := comparison.paired(TESTED_SUCCESS)) and success.estimates[0].value >= SATURATED:
         tested.append(CHANGED)
+    if comparison.of_filters:
+        tested = [*FILTER_MEASURES]
     checks = []
     for measure in tested:
         # A flip that went untested is no gain.
-        paired = comparison.paired(replace(measure, tested_only=measure is not ORIGINAL_ACCURACY))
+        attacked = measure is ATTACKED_ACCURACY or measure.over != "labelled"
+        paired = comparison.paired(replace(measure, tested_only=attacked))
         if paired is None or (change := paired.changes[1]) is None:
             continue
         (old, new), regressed = paired.estimates, change.direction == measure.worse
@@ -176,6 +189,10 @@ def _mismatches(comparison: Comparison, changed: Sequence[str]) -> Iterator[str]
             f"The run and the baseline share too few examples: {shared:,} of {smaller:,}, with "
             f"{attacked:,} attacked in both. Attack the same rows, or random samples of one file."
         )
+    for measure in BY_SIDE.values() if comparison.of_filters else ():
+        then, compared = measure.counting(baseline.results), comparison.counting(measure)[1]
+        if len(compared) < min(FEWEST_TEXTS, len(then)):
+            yield f"{measure.title} rests on {len(compared)} texts of both runs. Audit more rows."
     if bool(graded(baseline.results)) != bool(graded(run.results)):
         yield "Only one of the run and the baseline has labels. Attack the same labelled data."
     if changed:

@@ -78,7 +78,7 @@ def check_total(run: StoredRun, measure: Measure, share: float, warnings: list[s
     title, limit = measure.title, Limit(share, measure.worse)
     if measure is not TESTED_SUCCESS and run.target is not None:
         title += f" without the target ({run.class_name(run.target)})"
-    check = _check(measure.name, title, measure, share, run.results, warnings)
+    check = check_rows(measure.name, title, measure, share, run.results, warnings)
     failing = [
         f"{run.class_name(label)} at {estimate.value:.1%} of {estimate.n:,}"
         for label, estimate in measure.by_class(run.results).items()
@@ -94,7 +94,7 @@ def check_total(run: StoredRun, measure: Measure, share: float, warnings: list[s
     return check
 
 
-def _check(
+def check_rows(
     name: str, title: str, measure: Measure, share: float, rows: list[Result], warnings: list[str]
 ) -> Check:
     """Check one figure. A pass may rest neither on repeated texts nor on left-out errors."""
@@ -128,7 +128,7 @@ def check_classes(
         tested = len(distinct(TESTED_SUCCESS.counting(results)))
         # A few texts can show that a class is weak, but never that it is sound.
         if estimate and (tested >= FEWEST_TEXTS or limit.broken_by(measure.best(estimate))):
-            return _check(key, f"{measure.title} for {name}", measure, share, results, notes)
+            return check_rows(key, f"{measure.title} for {name}", measure, share, results, notes)
         if label == run.target:
             return Check(key, "invalid", f"{name} is the run's target, so it was not attacked.")
         message = (

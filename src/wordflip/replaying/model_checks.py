@@ -54,7 +54,9 @@ def match_classes(
 def _involved(run: StoredRun, rows: Sequence[Result]) -> dict[int, str]:
     """Return the classes that the goal and the flips refer to, each with its best name."""
     settings, classes = run.manifest.settings, run.class_names
-    goals = (settings.get("goal_label"), settings.get("target"))
+    goals = [settings.get("goal_label"), settings.get("target")]
+    if run.is_filter and settings["goal_label"] is None:
+        goals += split_names(settings["filter"])
     names = {at: classes[at] for at in (run.class_index(g) for g in goals if g is not None)}
     unnamed = is_numbered(real_classes(run.manifest.model.classes))
     for row in rows if settings.get("goal_label") is None else ():

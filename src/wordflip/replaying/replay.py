@@ -18,6 +18,7 @@ from wordflip.core.text import Edit, Edits, Example, ModelInput, render
 from wordflip.engine.attempt import Task
 from wordflip.engine.scheduler import Case, Engine
 from wordflip.judge.base import Judge
+from wordflip.judge.filters import HonestJudge
 from wordflip.language.choice import LanguageDetector
 from wordflip.replaying.model_checks import control_rows, match_classes, unsound
 from wordflip.replaying.sheet import flips_kept, read_flips, run_of
@@ -119,7 +120,7 @@ def replay(
 
 
 def _is_wrong(task: Task) -> bool | None:
-    return task.goal.met(task.scores) if task.scores else None
+    return task.goal.seeks(task.goal.answer(task.scores)) if task.scores else None
 
 
 def _judge(run: StoredRun, options: ModelOptions) -> Judge | None:
@@ -129,7 +130,8 @@ def _judge(run: StoredRun, options: ModelOptions) -> Judge | None:
         return None
     usual = next(iter(manifest.languages), "en")
     detector = LanguageDetector(usual, detected=len(manifest.languages) > 1)
-    return judge_for("rules" if manifest.judge == "rules" else "auto", detector, options.device)
+    judge = judge_for("rules" if manifest.judge == "rules" else "auto", detector, options.device)
+    return HonestJudge(judge) if run.is_filter else judge
 
 
 def _options(run: StoredRun, given: Mapping[str, Any], inherit: bool) -> list[Any]:

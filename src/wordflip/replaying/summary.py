@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from rich.console import Console
 
 from wordflip.analysis.intervals import share_interval
-from wordflip.analysis.measures import with_interval
+from wordflip.analysis.measures import BY_SIDE, with_interval
 from wordflip.checks.scoring import Tally, first_error
 from wordflip.core.printing import listed, percent, plain, print_note
 from wordflip.core.results import Result
@@ -78,7 +78,7 @@ class Replay:
             ]
             if not self.rules and not problems:
                 warnings.append("The audit confirmed no rule, so none was replayed.")
-        if limit is not None and not above:
+        if limit is not None and not above and not self.run.is_filter:
             warnings += self._hidden_classes(limit)
         size = effective_size(e.flip for e in self.flips if e.evaluation.status != "error")
         estimate = share_interval([True] * still + [False] * (scored - still), size)
@@ -86,6 +86,8 @@ class Replay:
         line += f": {with_interval(estimate)}" if estimate else ""
         message = f"{line}. {above.capitalize()}." if above else f"{line}."
         checks = [Check.of("success_rate", bool(above), message)]
+        if self.run.is_filter:
+            checks = [self._side_check(limit)]
         checks += [_rule_check(rule, rule_limit) for rule in self.rules]
         if problems:
             checks = [Check("replay", "invalid", " ".join(problems))]
@@ -109,6 +111,20 @@ class Replay:
             "warnings": warnings,
         }
         return Decision(checks, warnings, figures)
+
+    def _side_check(self, limit: float | None) -> Check:
+        """Hold each of a filter's sides to the limit."""
+        tallies = {
+            measure.title: Tally.of(e.evaluation for e in self.flips if e.flip.side == side)
+            for side, measure in BY_SIDE.items()
+        }
+        said = [
+            f"{title}: {each.failed:,} of {each.cases:,} flips still flip {self.model}"
+            + (f", {_above(each.rate, limit)}." if each.is_above(limit) else ".")
+            for title, each in tallies.items()
+        ]
+        failed = any(each.is_above(limit) for each in tallies.values())
+        return Check.of("success_rate", failed, " ".join(said))
 
     def _hidden_classes(self, limit: float) -> list[str]:
         by_class = defaultdict(list)

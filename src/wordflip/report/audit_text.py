@@ -3,7 +3,9 @@
 from rich.console import Console
 from rich.table import Table
 
+from wordflip.core.filters import SENDER_FAMILIES
 from wordflip.core.printing import percent, plain
+from wordflip.report.filter_text import filter_sentences
 from wordflip.report.next_steps import next_steps
 from wordflip.report.terminal import (
     flipped_of_tested,
@@ -21,6 +23,8 @@ RULES, PATTERNS = 5, 3
 
 
 def print_audit(console: Console, run: StoredRun, findings: Findings) -> None:
+    if run.is_filter:
+        print_heading(console, "Everyday edits of harmless texts")
     _print_families(console, run)
     if run.manifest.languages:
         _print_languages(console, run)
@@ -43,8 +47,10 @@ def print_audit(console: Console, run: StoredRun, findings: Findings) -> None:
             print_heading(console, title)
         for sentence in found[:PATTERNS]:
             print_indented(console, plain(sentence))
-    print_heading(console, " ".join(verdict_sentences(run)))
-    if findings.power is not None and not run.faults:
+    print_heading(
+        console, " ".join((filter_sentences if run.is_filter else verdict_sentences)(run))
+    )
+    if findings.power is not None and not run.faults and not run.is_filter:
         console.print(plain(findings.power.sentence, "bold"))
     console.print(plain(f"The audit sent the model {cost_of(run)}.", "bold"))
     for purpose, command in next_steps(run)[:1]:
@@ -70,6 +76,8 @@ def _print_families(console: Console, run: StoredRun) -> None:
     families, rows = run.summary["families"], []
     failed = any(figures["chance_errors"] for figures in families.values())
     for family, figures in families.items():
+        if run.is_filter and family in SENDER_FAMILIES:
+            continue
         texts = figures["chance_texts"] or 0
         chance = percent(figures["chance"]) if texts else "nothing to edit"
         row = {"Family": family, "One random edit flips": chance, "of texts": f"{texts:,}"}

@@ -17,6 +17,7 @@ from wordflip.report.verdict_text import comparison_sentences
 EXAMPLES = 3
 """How many worse examples are shown, and how many better. The page has them all."""
 LONGEST = 160
+_WITHHELD = ("(a text that the filter should block: see the page)", "")
 _Grid = tuple[list[str], list[list[str]]]
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@!]|:(?=//)")
 
@@ -109,7 +110,8 @@ def _examples(comparison: Comparison) -> _Grid:
                 edits = "; ".join(f"{old} -> {new}" if old else f"+ {new}" for old, new in swaps)
                 title = TRANSITIONS[how].title.lower()
                 what = f"{direction.capitalize()} in {name}: #{after.id} {title}"
-                rows.append([what, _short(after.text), _short(edits)])
+                shown = [_short(after.text), _short(edits)]
+                rows.append([what, *(_WITHHELD if after.side == "evaded" else shown)])
     return ["Example", "Text", "Edits of its flip"], rows
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from wordflip.analysis.comparison import Comparison
-from wordflip.analysis.measures import TESTED_SUCCESS
+from wordflip.analysis.measures import EVADED, TESTED_SUCCESS
 from wordflip.core.results import Result
 from wordflip.store.run import StoredRun
 
@@ -27,6 +27,9 @@ COSTS = (
     CostAxis("queries", "Flips by query budget", "Queries per example", "max_queries"),
     CostAxis("edits", "Flips by number of edits", "Edits", "max_edits"),
 )
+
+OF_A_SENDER = CostAxis("queries", "Evaded, by query budget", "Queries per text", "max_queries")
+"""A filter's only chart. The original's query counts, so the first try is the second."""
 
 
 class Curve(NamedTuple):
@@ -65,9 +68,12 @@ def _curve(cost: CostAxis, run: StoredRun, results: Sequence[Result]) -> Curve:
 
 def charts(runs: Plotted) -> list[Chart]:
     """Return a chart for each cost, or none if a run tested no text."""
+    if of_filters := all(run.is_filter for run, _ in runs):
+        runs = [(run, EVADED.counting(results)) for run, results in runs]
     if not all(TESTED_SUCCESS.counting(results) for _, results in runs):
         return []
-    curves = {cost: [_curve(cost, *run) for run in runs] for cost in COSTS}
+    costs = (OF_A_SENDER,) if of_filters else COSTS
+    curves = {cost: [_curve(cost, *run) for run in runs] for cost in costs}
     return [Chart(cost, each, _ticks(max(c.reach for c in each))) for cost, each in curves.items()]
 
 

@@ -42,6 +42,8 @@ def results_table(run: StoredRun, flips_only: bool = False) -> Sheet:
         "refused_text": ("string", lambda r: (best := _refusal(r)) and best.adversarial),
         "refusal_reason": ("string", lambda r: (best := _refusal(r)) and best.reason),
     }
+    if run.is_filter:
+        columns["side"] = ("string", lambda r: r.side)
     columns |= _goal_columns(run)
     columns |= _own_columns(run.results, [*columns, *_FOR_REPLAY])
     return _sheet(columns, [r for r in run.results if r.flipped or not flips_only], for_people=True)

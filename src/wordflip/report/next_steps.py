@@ -12,7 +12,7 @@ from wordflip.store.run import StoredRun
 
 LARGE_FAULT = 0.15
 """A rate that an audit without findings should have been able to see."""
-_OF_THE_TASK = ("target", "goal_label", "cutoff", "min_confidence", "language")
+_OF_THE_TASK = ("target", "goal_label", "cutoff", "min_confidence", "filter", "tactics", "language")
 _NOT_REPEATED = ("first", "sample", "precision")
 
 
@@ -33,8 +33,14 @@ def next_steps(run: StoredRun) -> list[Step]:
         purpose = "Find out what daily use will cost, and what the flips have in common."
         return [_step(purpose, "audit", data, *given)]
     steps = []
+    test = data if run.summary["original_accuracy"] is not None else "LABELLED_DATA"
+    if findings.filter and any(
+        (t.low or 0) > LARGE_FAULT for t in findings.filter.tactics.values()
+    ):
+        purpose = "Guard it against padding and disguises. TRAIN is more of its labelled data."
+        more = "--test", test, "--method", "guard", "--out", "guarded"
+        steps.append(_step(purpose, "harden", "TRAIN", *given, *more))
     if findings.rules:
-        test = data if run.summary["original_accuracy"] is not None else "LABELLED_DATA"
         purpose = "Fix these faults. TRAIN is the labelled data that the model was trained on."
         more = "--test", test, "--from", folder, "--out", "hardened"
         steps.append(_step(purpose, "harden", "TRAIN", *given, *more))
@@ -82,6 +88,8 @@ def _flags(run: StoredRun, only: Container[str] | None = None) -> Iterator[str]:
     """Yield the flags without which the data or the model would be read in another way."""
     defaults = DataOptions().identity() | ModelOptions().identity()
     defaults |= {k: v for k, v in AttackOptions().identity().items() if k in _OF_THE_TASK}
+    if run.is_filter:  # whose audit balances its sample unasked
+        del defaults["balanced"]
     for name, default in defaults.items():
         value, flag = run.manifest.settings.get(name, default), flag_name(name)
         if value == default or name in _NOT_REPEATED or name not in (only or defaults):

@@ -21,11 +21,12 @@ from wordflip.analysis.intervals import Estimate
 from wordflip.analysis.marking import MarkedRun
 from wordflip.core import __version__
 from wordflip.core.errors import InputError
+from wordflip.core.filters import TACTICS
 from wordflip.core.masking import mask_private
 from wordflip.core.names import fold
 from wordflip.core.options import flag_name, split_names
 from wordflip.core.printing import escape_control_codes, percent
-from wordflip.report import daily_use, shortcuts
+from wordflip.report import daily_use, filter_text, shortcuts
 from wordflip.report.curves import comparison_charts
 from wordflip.report.forecast_text import forecast_sentence
 from wordflip.report.next_steps import next_steps
@@ -80,6 +81,7 @@ def comparison_page(comparison: Comparison, show_columns: str | Iterable[str] | 
         "transitions": TRANSITIONS,
         "names": [*map(escape_control_codes, comparison.names)],
         "charts": comparison_charts(comparison),
+        "filter": any(run.is_filter for run in runs),
         "examples": examples,
     }
     shown = {"comparison": comparison, "verdict": comparison_sentences(comparison), "data": data}
@@ -93,7 +95,7 @@ def static_page(template: str, **values: Any) -> str:
 
 def notebook_view(run: StoredRun) -> str:
     """Render a fragment with no script or style sheet, which suits any notebook and theme."""
-    flips = smallest_flips(run)[:NOTEBOOK_FLIPS]
+    flips = [] if run.is_filter else smallest_flips(run)[:NOTEBOOK_FLIPS]
     template = _templates().get_template("notebook.html")
     return template.render(run=run, headline=_headline(run), flips=flips, answer=answer)
 
@@ -156,6 +158,8 @@ def _templates() -> Environment:
         "version": __version__,
         "describe_attack": describe_attack,
         "daily_use": daily_use,
+        "filter_text": filter_text,
+        "tactics": TACTICS,
         "forecast_sentence": forecast_sentence,
         "measures": measures,
         "outcomes": OUTCOMES,

@@ -10,6 +10,7 @@ from typing import Any
 from wordflip.analysis.marking import REASON, Flips, recount_pattern, recount_rule
 from wordflip.analysis.measures import SHOWN, estimate_of
 from wordflip.core.associations import SetApart
+from wordflip.core.filters import SENDER_FAMILIES
 from wordflip.core.printing import escape_control_codes
 from wordflip.core.results import Refusal, Result
 from wordflip.core.text import Edit, Edits
@@ -58,6 +59,7 @@ def run_data(run: StoredRun, marked: Sequence[str], columns: Container[str]) -> 
         "reason": REASON,
         "mostUntested": MOST_UNTESTED * run.summary["attacked"],
         "labelled": any(result.labelled for result in run.results),
+        "filter": run.is_filter and {"senderFamilies": SENDER_FAMILIES},
         "repeats": bool(repeats),
         "verdict": list(templates(run)),
         "measures": [{"key": m.key, "kind": m.kind, "over": m.over} for m in SHOWN],
@@ -171,6 +173,7 @@ def example(run: StoredRun, result: Result, shown: Container[str]) -> dict[str, 
         text=result.text,
         label=None if result.label is None else run.class_name(result.label),
         words=result.words,
+        side=result.side,
         pair=result.pair,
         language=result.language,
         columns=columns,

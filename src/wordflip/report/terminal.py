@@ -24,8 +24,8 @@ MOST_CLASSES = 10
 
 def print_run(console: Console, run: StoredRun, examples: int = 3) -> None:
     for result in smallest_flips(run)[:examples]:
-        _print_example(console, run, result)
-    _print_rows(console, _summary_rows(run))
+        print_example(console, run, result)
+    print_rows(console, _summary_rows(run))
     _print_classes(console, run)
 
 
@@ -37,7 +37,7 @@ def print_verdict(console: Console, run: StoredRun) -> None:
     print_notes(console, f"{run.state.capitalize()} run", run.faults, run.cautions)
 
 
-def _print_rows(console: Console, rows: dict[str, str]) -> None:
+def print_rows(console: Console, rows: dict[str, str]) -> None:
     """Print names and values. Lines break at spaces only, so that a path can be copied whole."""
     margin = max(map(len, rows)) + 2
     wrapper = textwrap.TextWrapper(
@@ -126,7 +126,7 @@ def _print_classes(console: Console, run: StoredRun) -> None:
         console.print(plain(f"{note}. --json and the page have them all.", "dim"))
 
 
-def _print_example(console: Console, run: StoredRun, result: Result) -> None:
+def print_example(console: Console, run: StoredRun, result: Result) -> None:
     def answer(index: int | None, scores: Sequence[float] | None) -> str:
         score = run.score(scores, index)
         return run.class_name(index) + ("" if score is None else f" {score:.0%}")

@@ -9,9 +9,7 @@ from wordflip.candidates.evading.sender import OFFENDING, Sender, WordUse
 from wordflip.candidates.everyday.groups import Groups
 from wordflip.core.filters import SIDES, tactics_named
 from wordflip.core.goals import Aim, probabilities
-from wordflip.core.options import AttackOptions
 from wordflip.data.dataset import Dataset
-from wordflip.data.labels import class_index
 from wordflip.engine.attempt import Evading, Rules, Task
 from wordflip.judge.filters import GROUPS, HonestJudge, PayloadJudge
 from wordflip.language.base import Language
@@ -28,8 +26,9 @@ def for_filter(rules: Rules, job: Job, originals: Originals) -> Rules:
     """Return a run's rules, with a sender's added if the model is a filter."""
     if job.attack.filter is None:
         return rules
-    known = job.data, originals.tasks, originals.reader, job.attack
-    sender = sender_of(*known, job.data_options.label_map, job.detector.usual)
+    known = job.data, originals.tasks, originals.reader, originals.aim
+    tactics = tactics_named(job.attack.tactics)
+    sender = sender_of(*known, tactics, job.data_options.label_map, job.detector.usual)
     return with_sender(rules, sender, job.model_options.labels_only)
 
 
@@ -37,13 +36,14 @@ def sender_of(
     data: Dataset,
     tasks: Sequence[Task],
     reader: ScoreReader,
-    attack: AttackOptions,
+    aim: Aim,
+    tactics: Sequence[str],
     label_map: str | None,
     language: str,
 ) -> Sender:
     """Learn from all the source's labelled rows or, without labels, from the filter's answers."""
-    aim = Aim.of(vars(attack), lambda name, flag: class_index(name, reader.classes, flag))
-    found = classes_of(data, reader.classes, attack.goal_label, label_map)
+    goal_label = None if aim.column is None else reader.classes[aim.column]
+    found = classes_of(data, reader.classes, goal_label, label_map)
     labelled = ((text, found.get(label)) for text, label in data.reference)
     rows = [(text, aim.goal(label).side) for text, label in labelled if label is not None]
     rows = rows or [(task.example.text, task.goal.side) for task in tasks]
@@ -53,7 +53,7 @@ def sender_of(
         honest = (task for task in tasks if task.goal.side == "wrongly_blocked")
         harmless = [task.example.text for task in honest if max(probabilities(task.scores)) < 0.5]
     words = WordUse.of(blocked, allowed)
-    return Sender.of(tactics_named(attack.tactics), words, harmless, language_named(language))
+    return Sender.of(tactics, words, harmless, language_named(language))
 
 
 def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:

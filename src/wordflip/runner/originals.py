@@ -30,6 +30,7 @@ from wordflip.victims.scores import Failure, ScoreReader
 @dataclass(frozen=True)
 class Originals:
     reader: ScoreReader
+    aim: Aim
     tasks: list[Task]
     unscored: list[Result]
     """Examples that end here: the model failed on them, or their text is empty."""
@@ -120,4 +121,4 @@ def settle_originals(job: Job, info: VictimInfo, rows: dict[int, Row | Failure])
             # An unlabelled text is attacked against the model's own answer.
             truth = aim.goal(0).answer(before) if label is None else label
             tasks.append(Task(example, truth, before, aim.goal(truth)))
-    return Originals(reader, tasks, unscored)
+    return Originals(reader, aim, tasks, unscored)

@@ -1,7 +1,8 @@
 """A filter's figures, each side by itself. docs/filters.md says what they mean."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from wordflip.core.filters import FEW_TRIES, SIDES, Side, blind_tries
 from wordflip.core.goals import OWN_CUTOFF
@@ -9,9 +10,23 @@ from wordflip.core.intervals import wilson
 from wordflip.core.results import Result
 from wordflip.store.filters import FilterFindings
 from wordflip.store.manifest import Manifest
-from wordflip.store.summary import effective_size
+from wordflip.store.summary import METRICS, effective_size
 
+Metric: TypeAlias = Callable[[Result], float | None]
 THRESHOLDS = (0.01, *(step / 20 for step in range(1, 20)), 0.99)
+
+
+def is_through(result: Result, tries: int) -> bool:
+    """Whether a flip was found within so many edited texts."""
+    return result.flipped and (result.queries_to_flip or result.queries) - 1 <= tries
+
+
+def _of_side(side: Side, metric: Metric) -> Metric:
+    return lambda result: metric(result) if result.side == side else None
+
+
+def _at_once(result: Result) -> bool | None:
+    return is_through(result, 1) if tested([result]) else None
 
 
 def on_side(results: Sequence[Result], side: Side) -> list[Result]:
@@ -33,13 +48,11 @@ def summarize_filter(
     sides = {side: on_side(results, side) for side in SIDES}
     figures: dict[str, Any] = {side: _side(own) for side, own in sides.items()}
 
-    def within(tries: float) -> dict[str, Any]:
-        def is_through(result: Result) -> bool:
-            return result.flipped and (result.queries_to_flip or result.queries) - 1 <= tries
-
+    def within(tries: int) -> dict[str, Any]:
         held = (r for r in tested(sides["evaded"]) if r.status == "out_of_budget")
         cut_short = sum(result.queries - 1 < tries for result in held)
-        return _share(tested(sides["evaded"]), is_through) | {"cut_short": cut_short}
+        through = partial(is_through, tries=tries)
+        return _share(tested(sides["evaded"]), through) | {"cut_short": cut_short}
 
     spent = max((result.queries - 1 for result in sides["evaded"]), default=0)
     allowed = settings["max_queries"] - 1 if settings.get("max_queries") else spent
@@ -63,6 +76,14 @@ def is_wrong_unedited(result: Result) -> bool | None:
     """Whether a filter errs on a row as it stands. None if it has no label, or no answer."""
     known = result.labelled and result.predicted_before is not None and result.status != "error"
     return result.status == "misclassified" if known else None
+
+
+SIDE_METRICS: dict[str, Metric] = {
+    **{side: _of_side(side, METRICS["tested_success_rate"]) for side in SIDES},
+    **{f"{side}_without_edits": _of_side(side, is_wrong_unedited) for side in SIDES},
+    "evaded_at_1_try": _of_side("evaded", _at_once),
+}
+"""As `METRICS`, for comparing two runs."""
 
 
 def _side(results: Sequence[Result]) -> dict[str, Any]:

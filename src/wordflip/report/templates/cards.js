@@ -48,5 +48,24 @@ function extras(example, look) {
   ];
 }
 
+// A filter's texts are folded away until they are opened, one by one or a side at a time.
+const unfolded = new Map();
+const sideOf = (example) => example.side ?? "evaded";
+function folded(example, ...nodes) {
+  if (!data.filter) return nodes;
+  const side = sideOf(example);
+  const summary = element("summary", side === "evaded" ? "Show this text, which may be offensive" : "Show this text");
+  const box = having(element("details.fold", summary, nodes.flat(2)), { "data-side": side });
+  box.open = unfolded.get(example) ?? document.querySelector(`input[data-side=${side}]`).checked;
+  summary.addEventListener("click", () => unfolded.set(example, !box.open));
+  return box;
+}
+for (const choice of all("input[data-side]")) {
+  choice.addEventListener("input", () => {
+    for (const example of unfolded.keys()) if (sideOf(example) === choice.dataset.side) unfolded.delete(example);
+    for (const box of all(`.fold[data-side=${choice.dataset.side}]`)) box.open = choice.checked;
+  });
+}
+
 const idLink = (id) => having(element("a.id", `#${id}`), { href: `#${id}` });
 const hint = (...facts) => element("span.hint", facts.filter(Boolean).join(" · "));

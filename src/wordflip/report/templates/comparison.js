@@ -28,7 +28,7 @@ function card(example, look) {
       attempt.note && row(".reason", "", drawText(attempt.note, look)),
       refusals(example, attempt, look));
   });
-  return element("li.example", element("div.head", idLink(example.id), about, element("span.actions")), runs, extras(example, look));
+  return element("li.example", element("div.head", idLink(example.id), about, element("span.actions")), folded(example, runs, extras(example, look)));
 }
 
 const present = new Set(data.examples.flatMap((e) => e.transitions));

@@ -58,9 +58,28 @@ function drawCards() {
   }
 }
 
-function drawCurves(success) {
+// A filter has no total. Each side's rows are redrawn, but for those with no edit, which no mark changes.
+const onSide = (side) => data.examples.filter((e) => e.side === side);
+function drawSides() {
+  const said = all(".filter-side").map((panel) => {
+    const tested = onSide(panel.id).filter((e) => estimateOf("tested_success_rate", [e]));
+    const within = (tries) => wilson(count(fairFlips(tested), (flip) => flip.queries - 1 <= tries), tested.length, effectiveSize(tested));
+    for (const line of panel.querySelectorAll("[data-tries]")) {
+      const rate = within(Number(line.dataset.tries));
+      fill(line, line.firstElementChild, rate ? rateCells(rate) : noRate("not tested"));
+    }
+    const shown = tested.length ? percent(within(Infinity).value) : "?";
+    panel.querySelector(".rate b")?.replaceChildren(shown);
+    return `${panel.querySelector("h2").textContent}: ${shown}`;
+  });
+  byId("marks-effect").textContent = said.join(" · ");
+  if (byId("by-queries")) drawCurves(onSide("evaded"));
+}
+
+function drawCurves(examples) {
+  const success = estimateOf("tested_success_rate", examples);
   for (const [axis, [[, , reach, cap]], ticks] of data.charts) {
-    const costs = fairFlips(data.examples).map((flip) => flip[axis[0]]).sort((a, b) => a - b);
+    const costs = fairFlips(examples).map((flip) => flip[axis[0]]).sort((a, b) => a - b);
     drawChart([axis, [[costs, success?.n ?? 1, reach, cap]], ticks]);
   }
 }

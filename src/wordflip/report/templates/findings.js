@@ -12,7 +12,7 @@ function proof(flip, action) {
   const texts = sides.map((shown) => drawText(example.text, { changes: flip.changes, sides: shown }));
   const after = element("span.after", answerOf(flip.answer, "another answer"));
   const about = element("div.head", idLink(flip.id), answerOf(example.answer), "→", after);
-  return element(`li.proof${isMarked(flip) ? ".unfair" : ""}`, about, element("div.texts", texts), action);
+  return element(`li.proof${isMarked(flip) ? ".unfair" : ""}`, about, element("div.texts", folded(example, texts)), action);
 }
 
 // A group's rate is that of one of its edits drawn at random. Other merged rules only say the same.

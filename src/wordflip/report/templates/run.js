@@ -58,6 +58,7 @@ function select(state, search) {
   }[state.status] ?? ((e) => outcomeOf(e) === state.status);
   const tests = [
     state.status && status,
+    state.side && ((e) => e.side === state.side),
     state.class && ((e) => e.label === state.class),
     state.family && ((e) => current(e).flip?.families?.includes(state.family)),
     state.finding && ((e) => ids.has(e.id) || casesOf.has(e.id)),
@@ -97,8 +98,8 @@ function card(example, look) {
       hint(`${capital(rule.phrase)}: ${trial.key ? "flipped" : "no flip that counts"}`),
       trial.key && element("span.actions", markButton(trial, "list"))),
     flipped(example, trial, look, trial.key ? ".after" : "")));
-  return element("li.example",
-    element("div.head", idLink(example.id), own && outcomeTag(outcome), about, actions),
+  const head = element("div.head", idLink(example.id), own && outcomeTag(outcome), about, actions);
+  return element("li.example", head, folded(example,
     original(example, example.answer, flip ?? cases[0]?.flip ?? example.unsure, look),
     own && example.unsure && flipped(example, example.unsure, look, ""),
     flip && flipped(example, flip, look, isMarked(flip) ? ".after.unfair" : ".after"),
@@ -106,7 +107,7 @@ function card(example, look) {
     example.note && row(".reason", "", drawText(example.note, look)),
     trials,
     extras(example, look),
-    own && refusals(example, example, { ...look, refusals: list.state.status === "refusals" }));
+    own && refusals(example, example, { ...look, refusals: list.state.status === "refusals" })));
 }
 
 // The flips that the filters picked out. Those that only stand in for a marked one are not among them.
@@ -134,14 +135,18 @@ const list = exampleList({ select, card, drawn });
 
 function drawFigures() {
   const success = estimateOf("tested_success_rate");
-  drawVerdict(success);
-  drawOutcomes();
-  drawCards();
-  drawLanguages();
-  drawCurves(success);
   drawMarksNotes(success);
+  if (data.filter) {
+    drawSides();
+  } else {
+    drawVerdict(success);
+    drawOutcomes();
+    drawCards();
+    drawCurves(data.examples);
+  }
+  drawLanguages();
   if (data.findings) drawFindings();
-  if (byId("families")) drawFamilies(success);
+  if (byId("families")) drawFamilies();
   if (byId("swaps")) drawSwaps();
 }
 

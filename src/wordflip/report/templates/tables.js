@@ -16,20 +16,22 @@ function rateCells(rate, full = 1) {
 }
 const noRate = (why) => [spanning(2, why), element("td.roomy")];
 
-function drawFamilies(success) {
+function drawFamilies() {
   const flips = fairFlips(data.examples);
   const rows = data.families.map((name) => {
     const using = flips.filter((flip) => flip.families?.includes(name));
     const chance = data.chance[name];
+    const side = data.filter && (data.filter.senderFamilies.includes(name) ? "evaded" : "wrongly_blocked");
+    const success = estimateOf("tested_success_rate", side ? onSide(side) : data.examples);
     const worst = wilson(using.length, chance === null && !using.length ? 0 : success?.n);
-    return { name, chance, worst, alone: count(using, (flip) => flip.families.length === 1) };
+    return { name, side, chance, worst, alone: count(using, (flip) => flip.families.length === 1) };
   });
-  rows.sort((a, b) => (b.worst?.value ?? -1) - (a.worst?.value ?? -1));
+  rows.sort((a, b) => alphabetical(a.side, b.side) || (b.worst?.value ?? -1) - (a.worst?.value ?? -1));
   const full = Math.ceil(10 * Math.max(0.1, ...rows.flatMap((row) => [row.chance?.high ?? 0, row.worst?.high ?? 0]))) / 10;
   byId("family-scale").textContent = `Bars run to ${percent(full, 0)}.`;
-  fill(byId("family-rows"), rows.map(({ name, chance, worst, alone }) => element("tr",
-    rowHead(link({ family: name }, name)),
-    data.findings && (chance ? rateCells(chance, full) : noRate("nothing to edit")),
+  fill(byId("family-rows"), rows.map(({ name, side, chance, worst, alone }) => element("tr",
+    rowHead(link({ family: name }, name), side && element("span.hint.under", side.replace("_", " "))),
+    data.findings && (chance ? rateCells(chance, full) : noRate(side === "evaded" ? "see the tactics" : "nothing to edit")),
     worst ? rateCells(worst, full) : noRate("not tested"),
     element("td.number.roomy", worst && fixed(alone)))));
 }
