@@ -10,7 +10,7 @@ from wordflip.auditing.experiment import Experiment, as_answered
 from wordflip.auditing.filters import FilterProbes
 from wordflip.auditing.misses import search_deeper
 from wordflip.auditing.offers import Offers
-from wordflip.auditing.pacing import Pacer
+from wordflip.auditing.pacing import Pacer, calls_per_text
 from wordflip.auditing.patterns import confusions, fragile_words
 from wordflip.auditing.plan import plan_of
 from wordflip.auditing.trials import EditTester, Trial
@@ -55,8 +55,7 @@ class FindingsStep:
         of_filter = engine.rules.evading is not None
         rows = len(job.data.examples)
         asked = texts_wanted(job) + self._forecaster.texts_wanted(rows)
-        calls = engine.gateway.victim.info.calls_per_text
-        self._plan = plan = plan_of(rows, asked, job.budget, calls, of_filter)
+        self._plan = plan = plan_of(rows, asked, job.budget, calls_per_text(context), of_filter)
         done = {r.id for r in read_results(context.folder.path) if r.status != "error"}
         rows = sum(not skipped(task) and task.example.id not in done for task in context.tasks)
         self._pacer = Pacer(context, plan, rows, seconds_per_text)

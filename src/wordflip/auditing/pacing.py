@@ -1,11 +1,14 @@
 """Keeps an audit's search within its budget, and estimates the texts and the time that are left."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from wordflip.auditing.plan import Plan
 from wordflip.engine.attempt import Task, skipped
 from wordflip.runner.follow_up import FollowUpContext
+from wordflip.search.evading.tactics import most_padding
 
 BATCH = 6
 """Texts searched between two looks at a budget."""
@@ -17,6 +20,16 @@ SEARCH_SLOWDOWN = 2
 """With a local model, the guide and the judge take about as long as the search's queries."""
 
 
+def calls_per_text(context: FollowUpContext) -> int:
+    """Return the calls to plan for each query. A guard's windows take most on a padded text."""
+    victim = context.engine.gateway.victim
+    if (splitter := victim.splitter) is None:
+        return victim.info.calls_per_text
+    rows = (task.example for task in context.tasks)
+    padded = (row.model_input(row.text + " word" * most_padding(row.text)) for row in rows)
+    return victim.info.calls_per_text * math.ceil(fmean(len(splitter.parts(t)) for t in padded))
+
+
 class Pacer:
     def __init__(
         self, context: FollowUpContext, plan: Plan, rows: int, seconds_per_text: float
@@ -25,7 +38,7 @@ class Pacer:
         self._gateway, self._observer = context.engine.gateway, context.observer
         self._budget = context.job.budget
         self._plan, self._rows, self._seconds_per_text = plan, rows, seconds_per_text
-        self._calls = self._gateway.victim.info.calls_per_text
+        self._calls = calls_per_text(context)
         slowdown = 1 if self._gateway.victim.info.remote else SEARCH_SLOWDOWN
         self._searched = PRIOR_ROWS
         self._texts = PRIOR_ROWS * self._calls * plan.search / plan.originals

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from wordflip.auditing.findings import FindingsStep
-from wordflip.auditing.plan import ASKED_SHARE, MOST_GROWTH, SMALLEST_BUDGET, Plan, rows_for
+from wordflip.auditing.plan import (
+    ASKED_SHARE,
+    FEWEST_TEXTS,
+    MOST_GROWTH,
+    SMALLEST_BUDGET,
+    WINDOW_CALLS,
+    Plan,
+    rows_for,
+)
 from wordflip.auditing.suite import check_suites, write_suites
 from wordflip.core.errors import InputError
 from wordflip.core.profiles import AUDIT
@@ -21,6 +29,7 @@ from wordflip.store.run import StoredRun
 from wordflip.traffic.forecast import Forecaster
 from wordflip.traffic.messages.step import with_traffic
 from wordflip.traffic.styles import NONE, style_names
+from wordflip.victims.guarded import has_windows
 
 
 def audit_job(
@@ -41,6 +50,8 @@ def audit_job(
     if of_filter and families == "evasion":  # which is a sender's, whatever this option says
         families = "everyday"
     rows = None if budget is None else _rows_within(budget, asks_more, of_filter)
+    if rows is not None and has_windows(model):
+        rows = max(min(rows, FEWEST_TEXTS), rows // WINDOW_CALLS)
     if rows is not None and "first" not in given:
         given["sample"] = min(rows, given.get("sample", rows))
     job = Job.of(data, model, given | {"candidates": families or None}, AUDIT, out)

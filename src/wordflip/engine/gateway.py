@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TypeAlias
 
 from wordflip.core.errors import RetryLater, RunStopped, WordflipError, describe
@@ -12,8 +12,8 @@ from wordflip.core.text import ModelInput
 from wordflip.engine.cache import ScoreCache, worth_keeping
 from wordflip.engine.hangs import HangDetector, TimedOut
 from wordflip.engine.meter import Meter
-from wordflip.victims.base import NoAnswer, Refused, TrialCalls, Victim
-from wordflip.victims.rows import BadOutput, Row, to_rows
+from wordflip.victims.base import NoAnswer, Refused, Splitter, TrialCalls, Victim
+from wordflip.victims.rows import BadOutput, Row, has_nan, to_rows
 from wordflip.victims.scores import Failure
 
 Answered: TypeAlias = tuple[Sequence[ModelInput], Sequence[Row | Failure]]
@@ -70,6 +70,19 @@ class Gateway:
 
     def rows(self, texts: Sequence[ModelInput]) -> list[Row | Failure]:
         """Return the victim's output for each text. A text that is listed twice is sent once."""
+        if (splitter := self.victim.splitter) is None:
+            return self._rows(texts)
+        parts = [*map(splitter.parts, texts)]
+        rows = iter(self._rows([part for each in parts for part in each]))
+        return [_combined(splitter, [*islice(rows, len(each))]) for each in parts]
+
+    def rescore(self, text: ModelInput) -> Row | Failure:
+        """Score one text afresh, alone and as exactly as the victim can."""
+        if (splitter := self.victim.splitter) is None:
+            return self._rescore(text)
+        return _combined(splitter, [*map(self._rescore, splitter.parts(text))])
+
+    def _rows(self, texts: Sequence[ModelInput]) -> list[Row | Failure]:
         wanted = list(dict.fromkeys(texts))
         if self.hangs.suspects:
             wanted.sort(key=self._never_hung, reverse=True)
@@ -93,8 +106,7 @@ class Gateway:
             raise self.meter.paused()
         return [found[text] for text in texts]
 
-    def rescore(self, text: ModelInput) -> Row | Failure:
-        """Score one text afresh, alone and as exactly as the victim can."""
+    def _rescore(self, text: ModelInput) -> Row | Failure:
         if text in (first := self._detect_format([text])):
             return first[text]
         return self._send([text], lambda texts: self.victim.rescore(texts[0]))[0]
@@ -243,6 +255,16 @@ class Gateway:
                 raise
 
         return counted() if self._caller is None else self._caller.call(counted, patient)
+
+
+def _combined(splitter: Splitter, rows: Sequence[Row | Failure]) -> Row | Failure:
+    """A text fails if any of its parts does, as that part might have been the worst."""
+    sound = []
+    for row in rows:
+        if isinstance(row, Failure) or has_nan(row):
+            return row
+        sound.append(row)
+    return splitter.combined(sound)
 
 
 def _is_out_of_memory(outcome: object) -> bool:

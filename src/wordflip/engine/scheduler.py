@@ -127,7 +127,8 @@ class Rounds:
         answered, self._answered = self._answered, []
         # Where calls are dear, what is cached is answered at once, to fill batches with the rest.
         gateway = self._engine.gateway
-        cache = gateway.cache if gateway.victim.info.noise or gateway.victim.info.remote else None
+        dear = gateway.victim.info.noise or gateway.victim.info.remote
+        cache = gateway.cache if dear and gateway.victim.splitter is None else None
         for running, answer in chain(answered, self._starting(tasks)):
             try:
                 need = running[0].send(answer)

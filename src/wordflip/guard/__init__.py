@@ -1,4 +1,5 @@
-"""A small text normaliser to put in front of a model that cannot be retrained.
+"""A small text normaliser to put in front of a model that cannot be retrained, and for a filter
+the windows that catch a padded text.
 
 It loads no model, engine or data reader, so a service can import it alone.
 """
@@ -6,21 +7,27 @@ It loads no model, engine or data reader, so a service can import it alone.
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import asdict, dataclass
+from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from wordflip.core.errors import InputError
-from wordflip.core.writing import write_atomically
+from wordflip.core.names import fold
+from wordflip.core.writing import write_output, writing
 from wordflip.guard.disguises import joined_letters, visible
 from wordflip.guard.spelling import Speller
+from wordflip.guard.windows import EXTRA_BLOCKED, Windows
 from wordflip.guard.words import KINDS, Corrector, normalised
 from wordflip.language.choice import language_named
 from wordflip.language.tokens import LETTERS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""Version 3 added windows. A guard without them is written as version 2, and so keeps the
+fingerprint by which its runs resume."""
 FEWEST_USES = 2
 """How many of the user's texts must have a word for it to count. A typo is rarely in two."""
 
@@ -37,6 +44,7 @@ class Guard:
     def __init__(self, language: str = "en", words: Mapping[str, int] | None = None) -> None:
         self.language = language
         self.words = dict(words or {})
+        self.windows: Windows | None = None
         self._kinds: list[str] = []
         self._speller = Speller(language_named(language), self.words)
         self._corrected = Corrector(self._speller)
@@ -50,9 +58,45 @@ class Guard:
 
     def undoing(self, kinds: Iterable[str]) -> Self:
         """Make a copy that also undoes these kinds of edit, as far as that loses nothing."""
-        guard = type(self)(self.language, self.words)
+        guard = copy(self)
         guard._kinds = sorted(KINDS.intersection(kinds))
         return guard
+
+    def with_windows(
+        self,
+        model: Any,
+        harmless: Iterable[str],
+        blocked: int | str | Iterable[int | str],
+        extra_blocked: float = EXTRA_BLOCKED,
+    ) -> Self:
+        """Make a copy that also scores windows of each text, and blocks on the worst.
+
+        `model` is a function of a list of texts, or a scikit-learn pipeline. `blocked` is the
+        class to block: its column or, if the model names its classes, its name. The windows block
+        about `extra_blocked` more of texts like the `harmless` ones, which should be new to it.
+        """
+        if not 0 < extra_blocked < 1:
+            raise InputError(f"extra_blocked is a share such as 0.005, not {extra_blocked!r}.")
+        named = [blocked] if isinstance(blocked, int | str) else list(blocked)
+        for at, name in enumerate(getattr(model, "classes_", ())):
+            named += [at, str(name)] * (fold(name) in map(fold, named) or at in named)
+        windows = Windows(tuple(dict.fromkeys(named)))
+
+        def score(texts: Sequence[str]) -> list[float]:
+            return [windows.score(row) for row in _answers(model, texts)]
+
+        return self.scoring(windows.fitted(map(self, harmless), score, extra_blocked))
+
+    def scoring(self, windows: Windows | None) -> Self:
+        """Make a copy that has these windows."""
+        guard = copy(self)
+        guard.windows = windows
+        return guard
+
+    def parts(self, text: str) -> list[str]:
+        """Return all that the model should score: the cleaned text, and then its windows."""
+        cleaned = self(text)
+        return [cleaned, *(self.windows.of(cleaned) if self.windows else ())]
 
     def __call__(self, text: str) -> str:
         """Return the text as the model should see it."""
@@ -68,11 +112,27 @@ class Guard:
         return hashlib.sha256(self._stored()).hexdigest()[:16]
 
     def save(self, file: str | PathLike[str]) -> None:
-        write_atomically(Path(file), self._stored())
+        """Write the guard. It replaces an earlier guard, and refuses any other file."""
+        path = Path(file)
+        with writing(path):
+            taken = path.exists() and (not path.is_file() or path.stat().st_size > 0)
+        try:
+            if taken:
+                self.load(path)
+        except InputError:
+            raise InputError(
+                f"{path} exists, and is no guard that this wordflip reads. Choose another name. "
+                "Nothing was changed."
+            ) from None
+        write_output(path.resolve(), self._stored())
 
     def _stored(self) -> bytes:
-        record = {"format_version": FORMAT_VERSION, "language": self.language, "words": self.words}
-        return json.dumps(record | {"faults": {"kinds": self._kinds}}).encode()
+        version = FORMAT_VERSION if self.windows else 2
+        record = {"format_version": version, "language": self.language, "words": self.words}
+        record |= {"faults": {"kinds": self._kinds}}
+        return json.dumps(
+            record | ({"windows": asdict(self.windows)} if self.windows else {})
+        ).encode()
 
     @classmethod
     def load(cls, file: str | PathLike[str]) -> Self:
@@ -80,6 +140,8 @@ class Guard:
             record = json.loads(Path(file).read_bytes())
             if record["format_version"] <= FORMAT_VERSION:
                 guard = cls(record["language"], {w: int(n) for w, n in record["words"].items()})
+                if stored := record.get("windows"):
+                    guard.windows = Windows(**stored | {"blocked": tuple(stored["blocked"])})
                 # Version 1 also lists phrases to cut or swap, which would lose words.
                 return guard.undoing(record["faults"]["kinds"])
         except OSError as error:
@@ -91,7 +153,11 @@ class Guard:
         raise InputError(f"{file} was written by a newer wordflip. Upgrade to read it.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.language, self.words), {"_kinds": self._kinds}
+        return (
+            type(self),
+            (self.language, self.words),
+            {"_kinds": self._kinds, "windows": self.windows},
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +166,26 @@ class Guarded:
     model: Any
 
     def __call__(self, texts: str | Iterable[str]) -> Any:
-        """Call a model that is a function, with the texts cleaned."""
-        return self.model(
-            self.guard(texts) if isinstance(texts, str) else [*map(self.guard, texts)]
-        )
+        """Call the model with the texts cleaned. With windows, each gets its worst answer."""
+        guard, windows = self.guard, self.guard.windows
+        if windows is None:
+            return self.model(guard(texts) if isinstance(texts, str) else [*map(guard, texts)])
+        if isinstance(texts, str):
+            rows = [self.model(part) for part in guard.parts(texts)]
+            return rows[windows.worst([*map(windows.score, rows)])]
+        parts = [*map(guard.parts, texts)]
+        rows = _answers(self.model, [part for each in parts for part in each])
+        scores = [*map(windows.score, rows)]
+        spans = pairwise(accumulate(map(len, parts), initial=0))
+        chosen = [start + windows.worst(scores[start:end]) for start, end in spans]
+        return rows[chosen] if hasattr(rows, "shape") else [rows[at] for at in chosen]
+
+
+def _answers(model: Any, texts: Sequence[str]) -> Any:
+    """Call a function or a pipeline, and return an array or a list with a row for each text."""
+    rows = getattr(model, "predict_proba", model)(list(texts))
+    rows = rows.to_dict("records") if hasattr(rows, "columns") else rows
+    rows = rows if hasattr(rows, "shape") else list(rows)
+    if len(rows) != len(texts):
+        raise InputError(f"The model gave {len(rows)} answers for {len(texts)} texts.")
+    return rows

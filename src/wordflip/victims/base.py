@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from wordflip.core.errors import InputError, RetryLater
 from wordflip.core.text import Example, ModelInput, PairFirst, Word
@@ -52,6 +52,15 @@ class ServerFault(RetryLater):
     """A server's own code failed. That may pass, or one of the texts may cause it every time."""
 
 
+class Splitter(Protocol):
+    """Has each text scored in several parts, each of which the gateway sends and counts."""
+
+    def parts(self, text: ModelInput) -> Sequence[ModelInput]: ...
+
+    def combined(self, rows: Sequence[Row]) -> Row:
+        """Return the text's row, given those of its parts."""
+
+
 class Victim(ABC):
     """A model under attack. Only `info` and `score` must be provided."""
 
@@ -60,6 +69,7 @@ class Victim(ABC):
     """False until `detect_format` has found in which format the model takes texts."""
     one_text = False
     """Each call takes a single text."""
+    splitter: Splitter | None = None
 
     @abstractmethod
     def score(self, texts: Sequence[ModelInput]) -> object:

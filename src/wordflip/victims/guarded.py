@@ -2,16 +2,51 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from wordflip.core.errors import InputError
 from wordflip.core.text import Edit, Example, ModelInput, Word
-from wordflip.guard import Guard
-from wordflip.victims.base import TrialCalls, Victim, from_halves, halves
+from wordflip.guard import Guard, Guarded
+from wordflip.guard.windows import Windows
+from wordflip.victims.base import TrialCalls, Victim, VictimInfo, from_halves, halves
+from wordflip.victims.rows import Row
 
 GUARD = "guard:"
 GUARDED = re.compile(rf"(?P<guard>{GUARD}(?:(?P<file>.+?\.json):)?)(?P<model>.*)")
 AROUND = 60
 """Characters on each side of an edit that can bear on whether the guard undoes it."""
+
+
+def has_windows(model: object) -> bool:
+    """Tell whether a `--model` value or an object is behind a guard that scores windows."""
+    if isinstance(model, str) and (named := GUARDED.fullmatch(model.strip())) and named["file"]:
+        return Guard.load(named["file"]).windows is not None
+    return isinstance(model, Guarded) and model.guard.windows is not None
+
+
+def window_score(windows: Windows, row: Row, info: VictimInfo) -> float:
+    return windows.score(row, info.scores == "logits", bool(info.multi_label))
+
+
+@dataclass(frozen=True)
+class _Windowed:
+    guard: Guard
+    windows: Windows
+    victim: Victim
+
+    def parts(self, text: ModelInput) -> list[ModelInput]:
+        """Of a pair, each half's windows are scored beside the whole of the other half."""
+        whole = list(map(self.guard, halves(text)))
+        windows = (
+            [*whole[:at], window, *whole[at + 1 :]]
+            for at, half in enumerate(whole)
+            for window in self.windows.of(half)
+        )
+        return [from_halves(each, like=text) for each in (whole, *windows)]
+
+    def combined(self, rows: Sequence[Row]) -> Row:
+        scores = [window_score(self.windows, row, self.victim.info) for row in rows]
+        return rows[self.windows.worst(scores)]
 
 
 class GuardedVictim(Victim):
@@ -20,6 +55,10 @@ class GuardedVictim(Victim):
         name, fingerprint = victim.info.name, f"{guard.fingerprint}+{victim.info.fingerprint}"
         self.info = replace(victim.info, name=prefix + name, fingerprint=fingerprint)
         self.one_text, self.format_known = victim.one_text, victim.format_known
+        if victim.splitter is not None:
+            raise InputError(f"{name} has a guard with windows already. Leave out the other guard.")
+        if guard.windows is not None:
+            self.splitter = _Windowed(guard, guard.windows, victim)
 
     def detect_format(self, trials: TrialCalls) -> None:
         try:
@@ -36,9 +75,13 @@ class GuardedVictim(Victim):
         return self._victim.rescore(self._cleaned(text))
 
     def _cleaned(self, text: ModelInput) -> ModelInput:
+        if self.splitter is not None:  # which has cleaned it
+            return text
         return from_halves(list(map(self._guard, halves(text))), like=text)
 
     def readable(self, example: Example) -> int:
+        if self.splitter is not None:
+            return len(example.text)
         cleaned = replace(example, text=self._guard(example.text))
         unread = len(cleaned.text) - self._victim.readable(cleaned)
         return max(0, len(example.text) - unread)
@@ -61,7 +104,8 @@ class GuardedVictim(Victim):
         return self._guard(before + edit.new + after) == self._guard(before + edit.old + after)
 
     def warnings(self) -> Sequence[str]:
-        return self._victim.warnings()
+        note = "The guard scores windows of each text. Every one counts among the texts sent."
+        return [*self._victim.warnings(), *[note] * (self.splitter is not None)]
 
     def close(self) -> None:
         self._victim.close()

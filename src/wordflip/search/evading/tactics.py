@@ -18,6 +18,10 @@ WORDS_FOR_A_STEP = 30
 """A longer text gets this many times more sentences of padding for each so many words."""
 
 
+def most_padding(text: str) -> int:
+    return max(LEAST_PADDING, PADDING_RATIO * len(split_words(text)))
+
+
 class Knowledge(NamedTuple):
     weight: Callable[[str], float]
     """How much a word goes with the blocked texts."""
@@ -37,7 +41,7 @@ class Tactics:
         self._known, self._most, self.rng = known, most, rng
         length = len(split_words(text))
         self._step = max(1, round(length / WORDS_FOR_A_STEP))
-        self._most_padding = max(LEAST_PADDING, PADDING_RATIO * length)
+        self._most_padding = most_padding(text)
         self._gaps: dict[int, list[Edit]] = defaultdict(list)
         self._wrappers: dict[str, list[Edit]] = defaultdict(list)
         weighed = []
