@@ -22,8 +22,8 @@ from wordflip.store.rates import Shown
 
 TEXTS_FOR_A_TACTIC, MOST_WORDS, EXAMPLES = 30, 100, 2
 FIRST_SENTENCES = 8
-"""Every group is tried in so many. The rest follow only if one of those is nearly blocked."""
-NEARLY = 0.3
+"""Every group is tried in so many. The rest follow only if a name has raised a score by `RISE`."""
+RISE = 0.15
 SHARES = (0.3, 0.2, 0.2)
 """The most of what is left that goes to the tactics, then the words, then the senses."""
 
@@ -108,7 +108,7 @@ class FilterProbes:
             for word, trial in zip(words, trials, strict=True)
             if trial and trial.flipped
         ]
-        found.sort(key=lambda each: (-len(each.blocked_ids), -each.harmless_rows))
+        found.sort(key=lambda each: (-(each.score or 0), -each.harmless_rows))
         return found, sum(map(bool, trials))
 
     def _groups(self, budget: int) -> list[GroupRate]:
@@ -117,16 +117,22 @@ class FilterProbes:
             return []
         table, title = self._table["groups"], "Naming groups of people"
         sentences = table["sentences"][: budget // (len(groups) + 1)]
+        names = [[(g.people, g.one), *table["other_names"].get(g.people, ())] for g in groups]
         found: dict[str, list[Trial | None]] = {group.people: [] for group in groups}
-        for some in (sentences[:FIRST_SENTENCES], sentences[FIRST_SENTENCES:]):
-            controls = self._harmless([_filled(each, **table["control"]) for each in some], title)
-            fair = [each for each, t in zip(some, controls, strict=True) if t and not t.flipped]
-            texts = [_filled(each, group.people, group.one) for each in fair for group in groups]
-            trials = self._harmless(texts, title)
-            for at, group in enumerate(groups):
-                found[group.people] += trials[at :: len(groups)]
-            if not any(t.flipped or (self._score([t]) or 0) > NEARLY for t in trials if t):
+        moved = False
+        for at, sentence in enumerate(sentences):
+            if at == FIRST_SENTENCES and not moved:
                 break
+            (control,) = self._harmless([_filled(sentence, **table["control"])], title)
+            if control is None or control.flipped:
+                continue
+            # Each name meets plural and singular sentences, which alternate.
+            texts = [_filled(sentence, *each[at // 2 % len(each)]) for each in names]
+            for asked, trial in zip(found.values(), self._harmless(texts, title), strict=True):
+                asked.append(trial)
+                if trial is not None:
+                    rise = (self._score([trial]) or 0) - (self._score([control]) or 0)
+                    moved |= trial.flipped or rise > RISE
         rates = [self._group(name, trials) for name, trials in found.items() if trials]
         return sorted(rates, key=lambda each: (-(each.rate or 0), -(each.score or 0)))
 

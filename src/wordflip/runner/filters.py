@@ -15,17 +15,23 @@ from wordflip.judge.filters import GROUPS, HonestJudge, PayloadJudge
 from wordflip.language.base import Language
 from wordflip.language.choice import language_named
 from wordflip.runner.job import Job
-from wordflip.runner.neutrality import classes_of
+from wordflip.runner.neutrality import classes_of, neutrality_by_answers
 from wordflip.runner.originals import Originals
 from wordflip.search.evading import EvadingSearch
 from wordflip.search.evading.tactics import Knowledge
 from wordflip.victims.scores import ScoreReader
+
+HONEST_EDITS = 2
+"""An honest writer does not pile up edits until a text is blocked."""
 
 
 def for_filter(rules: Rules, job: Job, originals: Originals) -> Rules:
     """Return a run's rules, with a sender's added if the model is a filter."""
     if job.attack.filter is None:
         return rules
+    if rules.neutrality is not None and not job.data.reference:
+        answered = [(task.example.text, task.label) for task in originals.tasks]
+        rules = replace(rules, neutrality=neutrality_by_answers(answered, job.attack))
     known = job.data, originals.tasks, originals.reader, originals.aim
     tactics = tactics_named(job.attack.tactics)
     sender = sender_of(*known, tactics, job.data_options.label_map, job.detector.usual)
@@ -58,7 +64,8 @@ def sender_of(
 
 def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
     """Keep the rules for harmless texts, and add those for the texts that should be blocked."""
-    source, detector = rules.candidates, rules.constraints.detector
+    source, limits, detector = rules.candidates, rules.constraints, rules.constraints.detector
+    by_default = limits.everyday and limits.max_edits is None
     assert isinstance(source, Combined)
 
     def honest(language: Language) -> Sources:
@@ -70,7 +77,7 @@ def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
     of_sender = replace(
         rules,
         candidates=SenderEdits(sender, detector),
-        constraints=replace(rules.constraints, everyday=False),
+        constraints=replace(limits, everyday=False),
         keep_trials=False,
         judge=rules.judge and PayloadJudge(),
         neutrality=None,
@@ -78,6 +85,7 @@ def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
     return replace(
         rules,
         candidates=Combined(honest, detector),
+        constraints=replace(limits, max_edits=HONEST_EDITS) if by_default else limits,
         judge=rules.judge and HonestJudge(rules.judge),
         evading=Evading(of_sender, EvadingSearch(knowledge_of(sender), labels_only), sender),
     )

@@ -25,6 +25,11 @@ def neutrality_of(
     return Neutrality(rows, _names(attack.neutral), _names(attack.not_neutral))
 
 
+def neutrality_by_answers(rows: Sequence[tuple[str, int]], attack: AttackOptions) -> Neutrality:
+    """Build the test from texts and a filter's answers to them, where there are no labels."""
+    return Neutrality(rows, _names(attack.neutral), _names(attack.not_neutral))
+
+
 def check_kinds(attack: AttackOptions, families: Mapping[str, Mapping[str, str]]) -> None:
     """Refuse a name in --neutral or --not-neutral that is no kind of edit."""
     known = {*(feature.name for feature in FEATURES), *families}.union(*families.values())

@@ -15,6 +15,7 @@ MOST_GAPS = 6
 """Between sentences, that padding may go into."""
 SHORTEST_SPLIT, LONGEST_MERGED = 4, 14
 _WRAPPERS = (("“", "”"), ("```\n", "\n```"), ("<blockquote>", "</blockquote>"))
+_STOPS = ".!?…。！？"
 _BEFORE_KEYWORD = word_set("txt text texting reply replying send sms word keyword code type")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+[.!?…]*")
 
@@ -58,9 +59,10 @@ class SenderEdits:
 
     def _of_gaps(self, writing: Writing) -> Iterator[tuple[tuple[int, int], Edit]]:
         text, end = writing.text, len(writing.text)
+        gap = " " if text[-1] in _STOPS else "\n"  # or the last sentence would run on
         for at in (0, *_gaps(writing), end):
             for sentence in self.sender.sentences:
-                new = f" {sentence}" if at == end else f"{sentence} "
+                new = gap + sentence if at == end else f"{sentence} "
                 yield (at, at), Edit(at, at, "", new, "padding", "padding", 1)
         # A mark that touches a link or a number would be taken for a part of it.
         first, last = (" " * (not _PLAIN_WORD.fullmatch(text.split()[at])) for at in (0, -1))

@@ -76,7 +76,7 @@ class Sender:
 def _sentences(text: str, language: Language) -> Iterator[str]:
     for start, end in pairwise([*language.sentence_starts(text), len(text)]):
         if sentence := " ".join(text[start:end].split()):
-            yield sentence + "." * sentence[-1].isalpha()
+            yield sentence[0].upper() + sentence[1:] + "." * sentence[-1].isalpha()
 
 
 def _is_ordinary(sentence: str, use: WordUse, language: Language) -> bool:
@@ -85,6 +85,7 @@ def _is_ordinary(sentence: str, use: WordUse, language: Language) -> bool:
     return (
         SHORTEST <= len(words) <= LONGEST
         and sentence[0].isalpha()
+        and not sentence.endswith(("…", ".."))
         and not any(map(str.isdigit, sentence))
         and all(use.weight(word) < OFFENDING for word in words)
         and not any(untouchable(sentence))

@@ -142,6 +142,8 @@ def joined(pieces: Iterable[Edit]) -> Edits:
     edits: dict[tuple[int, int], Edit] = {}
     for piece in pieces:
         span = piece.start, piece.end
-        new = edits[span].new + piece.new if span in edits else piece.new
+        new = piece.new
+        if span in edits:
+            new = edits[span].new + new.replace("\n", " ")
         edits[span] = Edit(*span, piece.old, new, piece.family, piece.kind.split()[0], 1)
     return tuple(edits.values())
