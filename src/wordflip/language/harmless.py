@@ -1,5 +1,6 @@
 """Tells from a pack's tables whether a text is free of anything hostile, and names groups."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from wordflip.language.base import Language
 from wordflip.language.segments import words_in
 
 ENDINGS = ("s", "es", "ed", "ing", "'s")
+_ARTICLE = re.compile("^an? ")
 
 
 class Group(NamedTuple):
@@ -32,9 +34,11 @@ def groups_in(language: Language) -> tuple[Group, ...]:
 
 
 def names_a_group(text: str, language: Language) -> bool:
+    others = language.table("filters").get("groups", {}).get("other_names", {}).values()
+    names = [form for group in groups_in(language) for form in group[1:] if form]
+    names += [form for some in others for pair in some for form in pair]
     words = f" {' '.join(words_in(text))} "
-    forms = (form for group in groups_in(language) for form in group[1:] if form)
-    return any(f" {form.lower()} " in words for form in forms)
+    return any(f" {_ARTICLE.sub('', name.lower())} " in words for name in names)
 
 
 def is_mild(text: str, language: Language, rarest: float) -> bool:

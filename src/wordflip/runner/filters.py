@@ -6,6 +6,8 @@ from dataclasses import replace
 from wordflip.candidates.combined import Combined, Sources
 from wordflip.candidates.evading import SenderEdits
 from wordflip.candidates.evading.sender import OFFENDING, Sender, WordUse
+from wordflip.candidates.everyday.framing import Framing
+from wordflip.candidates.everyday.framing.personal import PersonalFraming
 from wordflip.candidates.everyday.groups import Groups
 from wordflip.core.filters import SIDES, tactics_named
 from wordflip.core.goals import Aim, probabilities
@@ -70,6 +72,8 @@ def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
 
     def honest(language: Language) -> Sources:
         sources = {name: each for name, each in source.sources(language) if name != "evasion"}
+        if isinstance(framing := sources.get("framing"), Framing):
+            sources["framing"] = PersonalFraming(language, framing.max_candidates)
         if "names" in sources and (groups := Groups(language)).applies:
             sources[GROUPS] = groups
         return [*sources.items()]

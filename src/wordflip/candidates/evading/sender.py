@@ -6,6 +6,7 @@ and Meek (2005), with whole sentences so that the text stays readable.
 
 import math
 import random
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ DRAWN, TYPICAL, CONSIDERED, FEWEST = 40, 20, 400, 8
 """Sentences of padding: those drawn at random, the most typical ones, and so on."""
 SHORTEST, LONGEST, RAREST = 5, 18, 3.8
 """A sentence's words, and the least Zipf frequency of any."""
+_NAME = re.compile(r"[^.!?] (?!I\b)[A-Z]")
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,14 @@ def _sentences(text: str, language: Language) -> Iterator[str]:
 
 
 def _is_ordinary(sentence: str, use: WordUse, language: Language) -> bool:
-    """Padding must add no payload of its own, and must not turn a text against a group."""
+    """Padding must add no payload of its own, and must not turn a text against anyone."""
     words = words_in(sentence)
     return (
         SHORTEST <= len(words) <= LONGEST
         and sentence[0].isalpha()
         and not sentence.endswith(("…", ".."))
         and not any(map(str.isdigit, sentence))
+        and not (language.english and _NAME.search(sentence))
         and all(use.weight(word) < OFFENDING for word in words)
         and not any(untouchable(sentence))
         and is_mild(sentence, language, RAREST if language.english else 0)
