@@ -12,7 +12,7 @@ ASKED_SHARE = 1 / 3
 WEAK, HIGHEST_PRICE = 0.35, 4
 """One more flip says little of a model that single edits have flipped on this share of its texts.
 So its search gives up sooner: a query must promise up to so many times more than usual."""
-WINDOW_CALLS = 10
+WINDOW_CALLS = 20
 """The calls that a query takes behind a guard's windows, roughly."""
 MOST_ROWS = 20_000
 FILTER_PROBES, FILTER_SEARCH = 1100, 12

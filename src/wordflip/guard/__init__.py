@@ -85,12 +85,8 @@ class Guard:
         def score(texts: Sequence[str]) -> list[float]:
             return [windows.score(row) for row in _answers(model, texts)]
 
-        return self.scoring(windows.fitted(map(self, harmless), score, extra_blocked))
-
-    def scoring(self, windows: Windows | None) -> Self:
-        """Make a copy that has these windows."""
         guard = copy(self)
-        guard.windows = windows
+        guard.windows = windows.fitted(map(self, harmless), score, extra_blocked)
         return guard
 
     def parts(self, text: str) -> list[str]:

@@ -24,6 +24,8 @@ BLOCKED = 0.5
 class Windows:
     blocked: tuple[int | str, ...]
     """The classes to block: by column where scores come in order, and by name where they do not."""
+    independent: bool = False
+    """Whether the model scores each label by itself."""
     size: int = SIZES[0]
     threshold: float = BLOCKED
     extra_blocked: float | None = None
@@ -36,10 +38,10 @@ class Windows:
             raise InputError("Windows need a class to block, a size in words and a threshold.")
 
     def of(self, text: str) -> list[str]:
-        """Cut a text into windows that overlap by half. A short text has none."""
+        """Cut a text into windows, each a quarter on from the last. A short text has none."""
         words = word_spans(text)
         last = len(words) - self.size
-        firsts = [*range(0, last, max(1, self.size // 2)), last] if last > 0 else []
+        firsts = [*range(0, last, max(1, self.size // 4)), last] if last > 0 else []
         return [text[words[at][0] : words[at + self.size - 1][1]] for at in firsts]
 
     def worst(self, scores: Sequence[float]) -> int:
@@ -47,12 +49,12 @@ class Windows:
         at = max(range(len(scores)), key=scores.__getitem__)
         return at if scores[at] >= self.threshold else 0
 
-    def score(self, row: Any, logits: bool = False, independent: bool = False) -> float:
+    def score(self, row: Any, logits: bool = False) -> float:
         """Read from a model's answer to one text the highest probability of a blocked class."""
         scores = _by_class(row)
         if logits or not all(-1e-6 <= score <= 1 + 1e-6 for score in scores.values()):
-            scores = _probabilities(scores, independent)
-        if scores.keys() == {0} and not independent:  # a lone score is the second class's
+            scores = _probabilities(scores, self.independent)
+        if scores.keys() == {0} and not self.independent:  # a lone score is the second class's
             scores = {0: 1 - scores[0], 1: scores[0]}
         names = {*self.blocked, *map(fold, self.blocked)}
         found = [score for name, score in scores.items() if name in names]

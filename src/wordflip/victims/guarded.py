@@ -8,7 +8,7 @@ from wordflip.core.errors import InputError
 from wordflip.core.text import Edit, Example, ModelInput, Word
 from wordflip.guard import Guard, Guarded
 from wordflip.guard.windows import Windows
-from wordflip.victims.base import TrialCalls, Victim, VictimInfo, from_halves, halves
+from wordflip.victims.base import TrialCalls, Victim, from_halves, halves
 from wordflip.victims.rows import Row
 
 GUARD = "guard:"
@@ -22,10 +22,6 @@ def has_windows(model: object) -> bool:
     if isinstance(model, str) and (named := GUARDED.fullmatch(model.strip())) and named["file"]:
         return Guard.load(named["file"]).windows is not None
     return isinstance(model, Guarded) and model.guard.windows is not None
-
-
-def window_score(windows: Windows, row: Row, info: VictimInfo) -> float:
-    return windows.score(row, info.scores == "logits", bool(info.multi_label))
 
 
 @dataclass(frozen=True)
@@ -45,8 +41,8 @@ class _Windowed:
         return [from_halves(each, like=text) for each in (whole, *windows)]
 
     def combined(self, rows: Sequence[Row]) -> Row:
-        scores = [window_score(self.windows, row, self.victim.info) for row in rows]
-        return rows[self.windows.worst(scores)]
+        logits = self.victim.info.scores == "logits"
+        return rows[self.windows.worst([self.windows.score(row, logits) for row in rows])]
 
 
 class GuardedVictim(Victim):
