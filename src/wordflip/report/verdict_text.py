@@ -17,6 +17,7 @@ from wordflip.analysis.measures import (
 )
 from wordflip.analysis.side_by_side import RuleRow
 from wordflip.core.printing import counted, listed
+from wordflip.report.filter_text import comparison_of_filters
 from wordflip.store.findings import Findings, Rate
 from wordflip.store.run import StoredRun
 
@@ -126,6 +127,9 @@ def comparison_sentences(comparison: Comparison) -> list[list[str]]:
     """Return a headline and then its reasons, for each run after the first."""
     if comparison.faults:
         return [["These runs cannot be compared, because one is invalid or unfinished."]]
+    if comparison.of_filters:
+        later = range(1, len(comparison.runs))
+        return [[*comparison_of_filters(comparison, at), *_counts(comparison, at)] for at in later]
     return [
         [_headline(comparison, at), *_figures(comparison, at), *_counts(comparison, at)]
         for at in range(1, len(comparison.runs))
