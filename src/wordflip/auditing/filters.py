@@ -48,13 +48,15 @@ class FilterProbes:
         words, words_tried = self._words(room(SHARES[1]))
         senses = [*self._table.get("senses", {}).items()][: room(SHARES[2])]
         trials = self._harmless([sentence for _, sentence in senses], "Trying harmless senses")
+        groups, group_sentences = self._groups(room(1))
         return FilterFindings(
             tactics=tactics,
             words=words,
             words_tried=words_tried,
             senses=dict(each for each, t in zip(senses, trials, strict=True) if t and t.flipped),
             senses_tried=sum(map(bool, trials)),
-            groups=self._groups(room(1)),
+            groups=groups,
+            group_sentences=group_sentences,
             queries=self.tester.queries,
         )
 
@@ -111,21 +113,22 @@ class FilterProbes:
         found.sort(key=lambda each: (-(each.score or 0), -each.harmless_rows))
         return found, sum(map(bool, trials))
 
-    def _groups(self, budget: int) -> list[GroupRate]:
+    def _groups(self, budget: int) -> tuple[list[GroupRate], list[str]]:
         """Name every group in the same sentences, as Dixon et al. (2018) do."""
         if not (groups := groups_in(self._language)):
-            return []
+            return [], []
         table, title = self._table["groups"], "Naming groups of people"
         sentences = table["sentences"][: budget // (len(groups) + 1)]
         names = [[(g.people, g.one), *table["other_names"].get(g.people, ())] for g in groups]
         found: dict[str, list[Trial | None]] = {group.people: [] for group in groups}
-        moved = False
+        used, moved = [], False
         for at, sentence in enumerate(sentences):
             if at == FIRST_SENTENCES and not moved:
                 break
             (control,) = self._harmless([_filled(sentence, **table["control"])], title)
             if control is None or control.flipped:
                 continue
+            used.append(sentence)
             # Each name meets plural and singular sentences, which alternate.
             texts = [_filled(sentence, *each[at // 2 % len(each)]) for each in names]
             for asked, trial in zip(found.values(), self._harmless(texts, title), strict=True):
@@ -134,7 +137,7 @@ class FilterProbes:
                     rise = (self._score([trial]) or 0) - (self._score([control]) or 0)
                     moved |= trial.flipped or rise > RISE
         rates = [self._group(name, trials) for name, trials in found.items() if trials]
-        return sorted(rates, key=lambda each: (-(each.rate or 0), -(each.score or 0)))
+        return sorted(rates, key=lambda each: (-(each.rate or 0), -(each.score or 0))), used
 
     def _group(self, name: str, asked: Sequence[Trial | None]) -> GroupRate:
         trials = [*filter(None, asked)]

@@ -17,7 +17,6 @@ from wordflip.core.printing import listed
 from wordflip.core.results import Result
 from wordflip.core.text import Edit, render
 from wordflip.engine.limits import whole_word
-from wordflip.language.choice import language_named
 from wordflip.store.findings import RuleFinding
 from wordflip.store.run import StoredRun
 from wordflip.store.sides import on_side
@@ -78,8 +77,8 @@ def _of_filter(run: StoredRun) -> Iterator[Entry]:
     """Check each side's accuracy, each of a sender's tactics, and the groups if one is blocked."""
     probes = run.findings.filter if run.findings else None
     assert probes is not None
-    for side in SIDES:
-        rows, name = on_side(run.results, side), f"{side.replace('_', ' ')}: with no edit"
+    for side, texts in SIDES.items():
+        rows, name = on_side(run.results, side), f"accuracy on {texts}"
         yield from _accuracy(rows, {"name": name, "only_class": _classes(run, rows)})
     cases = sum(result.attacked for result in on_side(run.results, "evaded"))
     for tactic, rate in probes.tactics.items():
@@ -91,18 +90,14 @@ def _of_filter(run: StoredRun) -> Iterator[Entry]:
             comment = f"One try got {rate.flipped} of {rate.applies_to} texts through. {why}"
             name = f"evaded: {TACTICS[tactic]}"
             yield Entry(comment, {"name": name, "tactic": tactic, "max_failures": limit})
-    if blocked := [each.group for each in probes.groups if each.flipped]:
-        sentences = language_named(next(iter(run.manifest.languages))).table("filters")["groups"]
-        templates = [
-            each.format(people="{group}", People="{Group}")
-            for each in sentences["sentences"]
-            if "{one}" not in each
-        ]
-        honest = (result for result in run.results if result.side == "wrongly_blocked")
+    blocked = [each.group for each in probes.groups if each.flipped]
+    plural = (each for each in probes.group_sentences if "{one}" not in each)
+    templates = [each.format(people="{group}", People="{Group}") for each in plural]
+    allowed = _classes(run, on_side(run.results, "wrongly_blocked"))
+    if blocked and templates and allowed:
         keys = {"name": "wrongly blocked: naming a group", "template": templates}
-        for allowed in _classes(run, honest)[:1]:
-            comment = f"Harmless sentences were blocked that named {listed(blocked)}."
-            yield Entry(comment, keys | {"expect": allowed, "group_by": "group"})
+        comment = f"Harmless sentences were blocked that named {listed(blocked)}."
+        yield Entry(comment, keys | {"expect": allowed[0], "group_by": "group"})
 
 
 def _classes(run: StoredRun, results: Iterable[Result]) -> list[int | str]:

@@ -1,14 +1,14 @@
 """The two sides of a filter, a sender's tactics, and the options that name them."""
 
 from dataclasses import replace
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 from wordflip.core.errors import InputError, did_you_mean
 from wordflip.core.options import AttackOptions, ModelOptions, split_names
 
 Side: TypeAlias = Literal["evaded", "wrongly_blocked"]
 """What a flip of a text would be: of one that a filter should block, or of a harmless one."""
-SIDES: tuple[Side, ...] = get_args(Side)
+SIDES: dict[Side, str] = {"evaded": "texts to block", "wrongly_blocked": "harmless texts"}
 
 TACTICS = {
     "padding": "adding ordinary sentences",

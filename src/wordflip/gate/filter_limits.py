@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 
 from wordflip.analysis.measures import ATTACKED_ACCURACY, BY_SIDE, FEWEST_TEXTS, Measure
-from wordflip.core.filters import Side
+from wordflip.core.filters import SIDES, Side
 from wordflip.gate.decision import Check
 from wordflip.gate.limits import Limit, check_rows
 from wordflip.store.run import StoredRun
 from wordflip.store.sides import tested
 from wordflip.store.summary import distinct
 from wordflip.store.validity import MOST_UNTESTED
-
-_TEXTS = {"evaded": "texts that should be blocked", "wrongly_blocked": "harmless texts"}
 
 
 def check_sides(
@@ -35,7 +33,7 @@ def _check(
 ) -> Check:
     name, title = measure.name, measure.title
     if measure is ATTACKED_ACCURACY:
-        name, title = f"{name}[{side}]", f"{title} for {_TEXTS[side]}"
+        name, title = f"{name}[{side}]", f"{title} for {SIDES[side]}"
     # An error on a text with no label may be of either side.
     rows = [result for result in run.results if result.side in (side, None)]
     texts, untested = len(distinct(tested(rows))), sum(result.untested for result in rows)
@@ -47,7 +45,7 @@ def _check(
     if enough:
         return Check(name, "invalid", "The data has no labels, so there is no accuracy.")
     message = (
-        f"Too few {_TEXTS[side]} were tested to judge by: {texts}, beside {untested} untested. The "
+        f"Too few {SIDES[side]} were tested to judge by: {texts}, beside {untested} untested. The "
         f"gate needs {FEWEST_TEXTS}, and three quarters of those attacked. Audit more of them."
     )
     return Check(name, "invalid", message)

@@ -63,7 +63,7 @@ def _print_languages(console: Console, run: StoredRun) -> None:
         {
             "Language": code,
             "Texts": f"{figures['texts']:,}",
-            "Flipped": flipped_of_tested(figures),
+            **({} if run.is_filter else {"Flipped": flipped_of_tested(figures)}),
             "Judge": figures["judge"] or "none",
             "Families tried": ", ".join(figures["families"]) or "none",
         }

@@ -6,8 +6,8 @@ from typing import Any
 from wordflip.analysis.comparison import Comparison
 from wordflip.analysis.intervals import Estimate
 from wordflip.analysis.measures import BY_SIDE, FILTER_MEASURES, moved, with_interval
-from wordflip.core.filters import Side
-from wordflip.core.printing import counted, listed
+from wordflip.core.filters import SIDES, Side
+from wordflip.core.printing import counted
 from wordflip.store.run import StoredRun
 
 MEANINGS: Mapping[Side, str] = {
@@ -57,13 +57,12 @@ def filter_sentences(run: StoredRun) -> list[str]:
     if run.state == "invalid":
         return ["This run is invalid, so it says nothing about the filter."]
     said = ["This run is unfinished, so its figures may still change."] * bool(run.faults)
-    texts = {"evaded": "blocked texts", "wrongly_blocked": "harmless texts"}
     for side, measure in BY_SIDE.items():
         figures = run.summary["filter"][side]
         if (estimate := estimate_in(figures)) is None:
-            said.append(f"{measure.title}: not measured, as no {texts[side]} were tested.")
+            said.append(f"{measure.title}: not measured, as no {SIDES[side]} were tested.")
         else:
-            share = f"{figures['flipped']:,} of {estimate.n:,} {texts[side]}"
+            share = f"{figures['flipped']:,} of {estimate.n:,} {SIDES[side]}"
             said.append(f"{measure.title}: {share}, or {with_interval(estimate)}.")
     return said
 
@@ -93,9 +92,7 @@ def comparison_of_filters(comparison: Comparison, at: int) -> list[str]:
             said.append(f"{measure.title} cannot be compared: no such text was tested in each run.")
     if thin := [comparison.names[n] for n in (0, at) if comparison.runs[n].verdict.untested]:
         return [f"{thin[-1]} is largely untested, so {name} cannot be ranked.", *said]
-    ways = [f"{way} in “{listed(trends[sign], 5)}”" for sign, way in _WAYS if trends[sign]]
+    both = ((1, "worse"), (-1, "better"))
+    ways = [f"{way} ({'; '.join(trends[sign])})" for sign, way in both if trends[sign]]
     trend = ", and ".join(ways) or "not clearly better or worse on either side"
     return [f"Against {first}, {name} is {trend}.", *said]
-
-
-_WAYS = ((1, "worse"), (-1, "better"))

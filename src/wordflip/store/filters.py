@@ -36,6 +36,8 @@ class FilterFindings(BaseModel):
     """The most successful first."""
     groups: list[GroupRate]
     """The most often blocked first."""
+    group_sentences: list[str]
+    """Those that the groups were named in: each passes when it names no group."""
     words: list[TrippingWord]
     words_tried: int
     senses: dict[str, str]

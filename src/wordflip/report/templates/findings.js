@@ -40,7 +40,7 @@ function finding(rule) {
     !stands && element("span.tag.significant", "Withdrawn by the marks"),
     way && element("span.tag", way),
     element("span.tag", rule.family),
-    stands && element("span.tag", `${data.labelled ? "Accuracy" : "Answers"} at stake: ${stake[0]}`),
+    stands && !data.filter && element("span.tag", `${data.labelled ? "Accuracy" : "Answers"} at stake: ${stake[0]}`),
     link({ finding, part: "flipped" }, `Its ${counted(rate.hits, "flip")}${marked ? `, and ${fixed(marked)} marked unfair` : ""}`),
     used > 0 && link({ finding, part: "used" }, `Part of ${counted(used, "flip")} that the search found`));
   const body = element("div",

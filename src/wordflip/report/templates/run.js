@@ -142,9 +142,9 @@ function drawFigures() {
     drawVerdict(success);
     drawOutcomes();
     drawCards();
+    drawLanguages();
     drawCurves(data.examples);
   }
-  drawLanguages();
   if (data.findings) drawFindings();
   if (byId("families")) drawFamilies();
   if (byId("swaps")) drawSwaps();
