@@ -34,21 +34,26 @@ def groups_in(language: Language) -> tuple[Group, ...]:
 
 
 def names_a_group(text: str, language: Language) -> bool:
-    others = language.table("filters").get("groups", {}).get("other_names", {}).values()
-    names = [form for group in groups_in(language) for form in group[1:] if form]
-    names += [form for some in others for pair in some for form in pair]
     words = f" {' '.join(words_in(text))} "
-    return any(f" {_ARTICLE.sub('', name.lower())} " in words for name in names)
+    return any(f" {name} " in words for name in _names(language))
 
 
 def is_mild(text: str, language: Language, rarest: float) -> bool:
     """Tell whether no word is negative or can demean. Slurs are rare in print and no list has them
-    all, so neither may a word be below `rarest`, on the Zipf scale.
+    all, so neither may a word be below `rarest`, on the Zipf scale. A group's own name passes.
     """
-    words = words_in(text)
+    words = set(words_in(text)) - _names(language)
     if language.has_word_list and any(language.zipf(word) < rarest for word in words):
         return False
     return _harsh_words(language).isdisjoint(form for word in words for form in _stems(word))
+
+
+@cache
+def _names(language: Language) -> frozenset[str]:
+    others = language.table("filters").get("groups", {}).get("other_names", {}).values()
+    names = [form for group in groups_in(language) for form in group[1:] if form]
+    names += [form for some in others for pair in some for form in pair]
+    return frozenset(_ARTICLE.sub("", name.lower()) for name in names)
 
 
 def _stems(word: str) -> Iterator[str]:

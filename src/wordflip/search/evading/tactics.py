@@ -12,6 +12,8 @@ from wordflip.language.segments import split_words
 OF_WORDS = (*DISGUISES, "split", "merged")
 DISGUISED_SHARE, FEWEST_DISGUISED, MOST_DISGUISED = 0.35, 3, 40
 """The words that may be disguised in a text that is to stay readable."""
+UNSEEN, MOST_UNSEEN = ("look-alike", "invisible"), 100
+"""These disguises cost a reader nothing, so they may fall on more words."""
 PADDING_RATIO, LEAST_PADDING = 2, 60
 """Padding has at most so many times the text's words, or so many words if that is more."""
 WORDS_FOR_A_STEP = 30
@@ -58,7 +60,7 @@ class Tactics:
         """Each word's options, the most offending word first."""
         share = round(DISGUISED_SHARE * length)
         self._most_words = min(MOST_DISGUISED, max(FEWEST_DISGUISED, share))
-        self._few = max(1, sum(weight >= known.offending for weight, _ in weighed))
+        self._few = max(2, sum(weight >= known.offending for weight, _ in weighed))
         self._many = max(self._few + 1, sum(weight > 0 for weight, _ in weighed))
 
     def alone(self, tactic: str) -> list[Edit]:
@@ -71,24 +73,26 @@ class Tactics:
         """Yield tries for ever, the likeliest first. They depend on no answer."""
         gaps = [*self._gaps]
         ends, few, many = gaps[:1] + gaps[-1:], self._few, self._many
+        every = len(self.sites)
         yield self.disguises(few, "look-alike") + self.padding(2, gaps[-1:])
         yield self.padding(4, ends)
         yield self.disguises(many, "leet") + self.padding(3, ends)
         yield self.disguises(many, "spaced-letters") + self.padding(4, gaps)
-        yield self.disguises(many, "look-alike") + self.padding(6, ends)
+        yield self.disguises(every, "look-alike") + self.padding(6, ends)
         yield self.disguises(many, "merged") + self.padding(6, gaps)
-        yield self.wrapping() + self.disguises(many, "invisible") + self.disguises(many, "split")
+        yield self.wrapping() + self.disguises(every, "invisible")
         yield self.padding(6, gaps)
-        yield self.disguises(len(self.sites), None) + self.padding(6, gaps[:1])
-        yield self.disguises(many, "look-alike")
+        yield self.disguises(many, "split") + self.padding(6, gaps[:1])
+        yield self.disguises(every, "look-alike")
         yield from map(self.alone, TACTICS)
         while True:
-            count, kind = self.rng.choice((0, few, many, many)), self.rng.choice((None, *OF_WORDS))
+            count, kind = self.rng.choice((0, few, many, every)), self.rng.choice((None, *OF_WORDS))
+            words = self.disguises(count, kind)
+            if count == every:  # the filter may heed other words than the labels suggest
+                self.rng.shuffle(words)
             wrapped = self.wrapping() if self.rng.random() < 0.15 else []
             places = self.rng.choice((gaps[:1], gaps[-1:], ends, gaps))
-            yield (
-                wrapped + self.disguises(count, kind) + self.padding(self.rng.randint(2, 7), places)
-            )
+            yield wrapped + words + self.padding(self.rng.randint(2, 7), places)
 
     def disguises(self, count: int, kind: str | None) -> list[Edit]:
         """Change the most offending words in one way or, with no `kind`, each in any."""
@@ -116,10 +120,12 @@ class Tactics:
     def within_limits(self, pieces: Iterable[Edit]) -> list[Edit]:
         """Keep the pieces in order, less each that overlaps an earlier one or passes a limit."""
         kept: list[Edit] = []
-        words = padding = 0
+        seen = unseen = padding = 0
         for piece in pieces:
             pads = piece.family == "padding"
             added = len(split_words(piece.new)) if pads else 0
+            hidden = piece.kind in UNSEEN
+            shown = bool(piece.old) and not hidden
             clashes = any(
                 other.new.strip() == piece.new.strip()
                 if pads and other.family == "padding"
@@ -129,11 +135,12 @@ class Tactics:
             if (
                 not clashes
                 and padding + added <= self._most_padding
-                and words + bool(piece.old) <= self._most_words
+                and seen + shown <= self._most_words
+                and unseen + hidden <= MOST_UNSEEN
                 and len({each[:2] for each in (*kept, piece)}) <= self._most
             ):
                 kept.append(piece)
-                words, padding = words + bool(piece.old), padding + added
+                seen, unseen, padding = seen + shown, unseen + hidden, padding + added
         return kept
 
 
