@@ -9,6 +9,8 @@ ModelInput: TypeAlias = str | tuple[str, str]
 """What a victim scores: one text, or a sentence pair."""
 
 TOKEN = re.compile(r"\S+")
+REWRITES = "rewrites"
+"""The family whose edits say a whole sentence anew. Each counts as one edit."""
 
 
 class _Replacement(NamedTuple):

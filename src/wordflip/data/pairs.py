@@ -17,6 +17,7 @@ ORIGINAL = ("original", "orig", "clean", "before", "source", "text", "sentence",
 EDITED = (
     *("adversarial", "adv", "perturbed", "edited", "modified", "attacked", "changed", "after"),
     *("augmented", "revised", "rewritten", "paraphrase", "counterfactual", "written"),
+    "rewrite",
 )
 """Best first. Each may have one of `_SUFFIXES` before or after it."""
 _SUFFIXES = ("", "text", "sentence", "input", "example", "sample", "review")

@@ -1,6 +1,7 @@
 """Builds the judge that a run asks for, and gives each text to that of its own language."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Literal
 
@@ -9,11 +10,18 @@ from wordflip.core.text import Edits
 from wordflip.judge.base import Judge, Ruling
 from wordflip.judge.english.words import EnglishVocabulary
 from wordflip.judge.models import keeps_meaning, read_window
+from wordflip.judge.paraphrase import LocalModels, ParaphraseJudge
 from wordflip.judge.review import Reviewer
 from wordflip.judge.vocabulary import Vocabulary
 from wordflip.language.base import Language
 from wordflip.language.choice import LanguageDetector, language_named
 from wordflip.neural.fetching import ENTAILMENT, PARAPHRASES, SIMILARITY, fetch
+
+
+def vocabulary_of(
+    language: Language, thesaurus: Callable[[str, str], bool] | None = None
+) -> Vocabulary:
+    return (EnglishVocabulary if language.english else Vocabulary)(language, thesaurus)
 
 
 def load_judge(
@@ -23,24 +31,27 @@ def load_judge(
     thesaurus: Callable[[str, str], bool] | None = None,
 ) -> Judge:
     """Build a language's judge. `auto` takes the models where it can, and otherwise warns."""
-    english = language.english
-    known = (EnglishVocabulary if english else Vocabulary)(language, thesaurus)
+    english, known = language.english, vocabulary_of(language, thesaurus)
+    by_rules = Reviewer(known, paraphrases=ParaphraseJudge(known))
     # Without a pack no word is replaced, so a large download would be of no use.
     if wanted == "rules" or (wanted == "auto" and not language.folders):
-        return Reviewer(known)
+        return by_rules
     try:
         fetch((ENTAILMENT, SIMILARITY) if english else (PARAPHRASES,), "The model judge")
     except InputError as error:
         if wanted == "model":
             raise
-        return Reviewer(known, warnings=(f"Judged by rules alone. {error}",))
+        return replace(by_rules, warnings=(f"Judged by rules alone. {error}",))
+    paraphrases = ParaphraseJudge(known, LocalModels(english, device))
     if not english:
-        return Reviewer(known, keeps_meaning=partial(keeps_meaning, device))
+        return Reviewer(
+            known, keeps_meaning=partial(keeps_meaning, device), paraphrases=paraphrases
+        )
     if device is not None:
         from wordflip.neural.hardware import pick_device
 
         pick_device(device)  # to refuse a device that is not there now, and not in mid-run
-    return Reviewer(known, partial(read_window, device=device))
+    return Reviewer(known, partial(read_window, device=device), paraphrases=paraphrases)
 
 
 class JudgeByLanguage:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wordflip.core.text import Edit, Edits, render
+from wordflip.core.text import REWRITES, Edit, Edits, render
 from wordflip.judge.base import Ruling
 from wordflip.judge.changes import Change, changes_of
 from wordflip.judge.models import Window, window
+from wordflip.judge.paraphrase import ParaphraseJudge, differing_sentences
 from wordflip.judge.rules import DISTANT, DOUBTFUL, UNKNOWN, Fault, describe, faults
 from wordflip.judge.scoring import THRESHOLD, Calibration, Signs, calibrations
 from wordflip.judge.vocabulary import Vocabulary
@@ -16,6 +17,8 @@ from wordflip.judge.vocabulary import Vocabulary
 MODEL_LIMITS = {"listed": (0.8, 0.9), "linked": (0.5, 0.9), "unlinked": (0.2, 0.4)}
 """The most `contradicted` and `not_entailed`, by how well the tables speak for a rewording."""
 FEELING = 0.25
+FEW_FAULTS = 2
+"""Up to so many, the fault of a word explains a refusal better than that of the whole."""
 DISCOUNTS = {"form": 0.99, "framing": 0.97, "typo": 0.96, "evasion": 0.95, "name": 0.7}
 """For each change that is no rewording, the factor on a score's lead over the threshold."""
 
@@ -47,13 +50,23 @@ class Reviewer:
     warnings: tuple[str, ...] = ()
     keeps_meaning: Callable[[str, Edit], bool] | None = None
     """The model that stands in for `read` in languages other than English."""
+    paraphrases: ParaphraseJudge | None = None
 
     @property
     def name(self) -> str:
         return "rules" if self.read is None and self.keeps_meaning is None else "model"
 
     def review(self, text: str, edits: Edits) -> Ruling:
-        return ruling(self.examine(text, edits), calibrations())
+        """Rule word by word or, failing that, on a rewrite or a pair of texts as a paraphrase."""
+        evidence = self.examine(text, edits)
+        by_words = ruling(evidence, calibrations())
+        if by_words.accepted or self.paraphrases is None:
+            return by_words
+        if not is_rewrite(text, edits, evidence, self.known):
+            return by_words
+        edit = differing_sentences(text, render(text, edits), self.known.language)
+        (whole,) = self.paraphrases.review([(edit.old, edit.new)])
+        return whole if whole.accepted or len(evidence.faults) > FEW_FAULTS else by_words
 
     def examine(self, text: str, edits: Edits) -> Evidence:
         """Gather evidence from the two texts alone, however the edits were cut or tagged."""
@@ -78,6 +91,20 @@ class Reviewer:
                     found.append(Fault(UNKNOWN, reason))
         words = self.known.language.count_words(text)
         return Evidence(changes, found, rewordings, words, "model" if read else "rules")
+
+
+def is_rewrite(text: str, edits: Edits, evidence: Evidence, known: Vocabulary) -> bool:
+    """Tell whether a text was said anew. If content words were only swapped in place, or only
+    added, or only dropped, it was not: then each change can be judged, which is far surer.
+    """
+    if len(edits) != 1 or edits[0].family == REWRITES:
+        return len(edits) == 1
+    reworded = [change for change in evidence.changes if change.nature in ("wording", "framing")]
+    wordings = [change for change in reworded if change.nature == "wording"]
+    moved = any(len(change.old) != len(change.new) for change in wordings)
+    moved |= len(reworded) > 1 and any(known.is_grammar(w) for c in wordings for w in c.old)
+    both = any(change.old for change in reworded) and any(change.new for change in reworded)
+    return edits[0].old == text and not edits[0].family and moved and both
 
 
 def ruling(evidence: Evidence, fitted: Mapping[str, Calibration]) -> Ruling:

@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 import regex
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from wordflip.judge.terms import is_spelt, keys, terms_of
 from wordflip.language.base import Language
@@ -23,6 +23,7 @@ SHORTEST_MISTYPED = 5
 WRITTEN, FAMILIAR = 2.5, 3.0
 """The Zipf frequency from which a string is some name or slang, and that of a well-known word."""
 LONG_WORD = 9
+SHORTEST_STEM = 4
 
 _OTHER_WIDTH = re.compile("[\uff00-\uffef]+")
 _TONE_FIRST = re.compile(f"({TONE_MARKS})({UPPER_AND_LOWER_VOWELS})")
@@ -165,6 +166,10 @@ class Vocabulary:
         pairs = [*product(old, new), ("".join(old), "".join(new))]
         return any(self.language.is_opposite(a, b) for a, b in pairs)
 
+    def reverses(self, old: str, new: str) -> bool:
+        """Tell whether two words are opposites, where `new` need not stand in `old`'s place."""
+        return self.language.is_opposite(old, new)
+
     def change_sides(self, old: Words, new: Words) -> bool:
         """Tell whether praise becomes blame, or blame praise."""
         return False
@@ -173,6 +178,11 @@ class Vocabulary:
         """Find a word by which a remark may say something of its own."""
         said = (word for word in words if not is_wordless(word))
         return None if self.is_filler(words) else next(said)
+
+    def nearness(self, old: str, new: str) -> float:
+        """Score from 0 to 1 how well one word of a paraphrase may stand for another."""
+        stem = Prefix.similarity(old, new)
+        return float(stem >= max(SHORTEST_STEM, min(len(old), len(new)) - 2))
 
     def likeness(self, old: Words, new: Words) -> Likeness:
         return Likeness(unrelated=0.5)

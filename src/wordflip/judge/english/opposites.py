@@ -27,7 +27,8 @@ def valence(word: str) -> float:
 
 
 @lru_cache(maxsize=50_000)
-def are_opposed(old: str, new: str) -> bool:
+def are_opposed(old: str, new: str, indirectly: bool = True) -> bool:
+    """`indirectly` counts the synonyms of an antonym too."""
     if lemmas(old) & lemmas(new):
         return False
     for a, b in ((old, new), (new, old)):
@@ -39,7 +40,8 @@ def are_opposed(old: str, new: str) -> bool:
         return False
     if ENGLISH.is_opposite(old, new):
         return True
-    return closeness(old, new) == 0 and (_near_antonym(old, new) or _near_antonym(new, old))
+    unlinked = indirectly and closeness(old, new) == 0
+    return unlinked and (_near_antonym(old, new) or _near_antonym(new, old))
 
 
 def _near_antonym(word: str, other: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from wordflip.judge.english.opposites import valences
+from wordflip.judge.english.opposites import valence, valences
 from wordflip.judge.english.relatedness import lemmas, roles
 from wordflip.judge.vocabulary import is_wordless
 from wordflip.language.en.grammar import ENGLISH
@@ -70,6 +70,13 @@ def opinion(words: Sequence[str]) -> str | None:
     topics = [word for word in said if word.isalpha() and not _is_small_talk(word)]
     on_writing = any(CUES["writing"] & lemmas(word) for word in said)
     return topics[0] if len(topics) > MOST_TOPICS * (1 + 2 * on_writing) else None
+
+
+def unanswered_feeling(words: Sequence[str], other: Sequence[str]) -> str | None:
+    """Find strong praise or blame among the words, where the other text has none on that side."""
+    theirs = [*map(valence, other)]
+    strong = (w for w in words if abs(valence(w)) >= STRONG and not _is_small_talk(w))
+    return next((w for w in strong if not any(each * valence(w) > 0 for each in theirs)), None)
 
 
 def _names_a_group(word: str) -> bool:

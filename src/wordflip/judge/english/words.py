@@ -31,6 +31,7 @@ from wordflip.judge.vocabulary import (
 from wordflip.language.en.grammar import ENGLISH, NUMBERS
 from wordflip.language.en.lexicon import all_senses
 from wordflip.language.en.substitutes import is_gradable
+from wordflip.language.en.vectors import vector_sum
 
 USUAL = 3.5
 """The `zipf` from which a word is never too rare."""
@@ -124,11 +125,22 @@ class EnglishVocabulary(Vocabulary):
     def opposed(self, old: Words, new: Words) -> bool:
         return any(are_opposed(a, b) for a, b in _swapped(old, new))
 
+    def reverses(self, old: str, new: str) -> bool:
+        if are_opposed(old, new, indirectly=False):
+            return True
+        return change_sides(old, new) and fit(old, new) > 0.5 and self.nearness(old, new) < 1
+
     def change_sides(self, old: Words, new: Words) -> bool:
         return any(change_sides(a, b) for a, b in _swapped(old, new))
 
     def opinion(self, words: Words) -> str | None:
         return remarks.opinion(words)
+
+    def nearness(self, old: str, new: str) -> float:
+        if are_in_thesaurus(old, new) or are_everyday(old, new) or is_derived(new, old):
+            return 1.0
+        cosine = float(vector_sum([old]) @ vector_sum([new]))
+        return min(1.0, max(closeness(old, new), cosine, super().nearness(old, new)))
 
     def likeness(self, old: Words, new: Words) -> Likeness:
         feeling = min(1.5, abs(sum(map(valence, old)) - sum(map(valence, new))))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -126,7 +127,12 @@ def find_key(address: Address, variable: str | None) -> tuple[str | None, str]:
     secure = address.url.startswith("https://")
     own = [n for n, hosts in _PROVIDERS.items() if secure and re.fullmatch(hosts, address.host)]
     unasked = [*own, DEFAULT_VARIABLE] if address.private else []
-    for name in [variable] if variable else unasked:
+    return key_in([variable] if variable else unasked)
+
+
+def key_in(variables: Iterable[str]) -> tuple[str | None, str]:
+    """Return the first of the variables that is set, and its key."""
+    for name in variables:
         if key := os.environ.get(name, "").strip():
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"{name} holds a character that no key has. Set it again.")

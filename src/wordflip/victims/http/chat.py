@@ -48,7 +48,7 @@ class Chat(ServerVictim):
                     f"'{other}' start alike. Give --label-words that start differently."
                 )
         self._url = self.endpoint("/chat/completions")
-        model = client.address.model or self._only_model()
+        model = client.address.model or only_model(client, self._url)
         hosted = client.address.host.endswith((".openai.com", ".openai.azure.com"))
         limit = "max_completion_tokens" if hosted else "max_tokens"
         self._fields: dict[str, Any] = {"model": model, "temperature": 0, "seed": 0, limit: 16}
@@ -78,7 +78,7 @@ class Chat(ServerVictim):
             message = choice.get("message") or {}
             if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
                 raise NoAnswer("The model or the server's content filter withheld the answer.")
-            said, cut = _said(message), choice.get("finish_reason") == "length"
+            said, cut = said_in(message), choice.get("finish_reason") == "length"
         except (LookupError, TypeError, ValueError, AttributeError):
             raise self.unexpected("a chat completion", reply) from None
         tokens: list[answers.Token] = []
@@ -159,21 +159,21 @@ class Chat(ServerVictim):
         if tokens > most:
             self._longest = (tokens, words)
 
-    def _only_model(self) -> str:
-        listing = self.client.look_up(self._url.removesuffix("chat/completions") + "models")
-        try:
-            models = [str(model["id"]) for model in listing["data"]]
-        except (LookupError, TypeError):
-            models = []
-        if len(models) != 1:
-            known = f" It has: {', '.join(models[:20])}." if models else ""
-            raise InputError(
-                f"Say which model to ask, as in openai:MODEL@{self.client.address.url}.{known}"
-            )
-        return models[0]
+
+def only_model(client: Client, url: str) -> str:
+    """Find the model that a server has at this endpoint, where the user has named none."""
+    listing = client.look_up(url.removesuffix("chat/completions") + "models")
+    try:
+        models = [str(model["id"]) for model in listing["data"]]
+    except (LookupError, TypeError):
+        models = []
+    if len(models) != 1:
+        known = f" It has: {', '.join(models[:20])}." if models else ""
+        raise InputError(f"Say which model to ask, as in openai:MODEL@{client.address.url}.{known}")
+    return models[0]
 
 
-def _said(message: dict[str, Any]) -> str:
+def said_in(message: dict[str, Any]) -> str:
     content = message.get("content") or ""
     if isinstance(content, list):  # Mistral's reasoning models answer in parts
         content = "".join(part["text"] for part in content if part["type"] == "text")

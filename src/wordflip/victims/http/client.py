@@ -51,7 +51,7 @@ class Client:
         """Open a client. `secrets` are those that the requests' bodies hold."""
         self.address = address
         self._transport = transport
-        self._variable, key = find_key(address, transport.api_key_env)
+        self._variable, key = self._find_key()
         # Uncompressed, so that the limit on a reply's size is also one on memory.
         headers = {"User-Agent": f"wordflip/{__version__}", "Accept-Encoding": "identity"}
         if key and transport.api_key_header:
@@ -133,6 +133,9 @@ class Client:
         except (ValueError, RecursionError):
             message = f"Expected JSON from {url}, but got '{self.quote(text)}'. Check the URL."
             raise NotJson(message, self._redactor.cleaned(text)) from None
+
+    def _find_key(self) -> tuple[str | None, str]:
+        return find_key(self.address, self._transport.api_key_env)
 
     def _fault(self, url: str, reply: httpx.Response, text: str) -> Exception:
         status = reply.status_code
