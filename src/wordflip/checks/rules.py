@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from wordflip.core.text import Edit
+from wordflip.core.text import REWRITES, Edit
 from wordflip.engine.limits import TYPOS
 
 _EDGES = " ,.!;:-–—"
@@ -20,6 +20,7 @@ _OF_A_FAMILY = {
     "slips": "one keyboard slip",
     "synonyms": "using one synonym",
     "names": "changing a name",
+    REWRITES: "saying it in other words",
 }
 LONGEST = 8
 """Words. A longer stretch of a text will not be met in another."""
@@ -71,6 +72,8 @@ def rules_of(edit: Edit, text: str) -> tuple[Rule, ...]:
 @lru_cache(maxsize=8192)
 def _rules(family: str, kinds: str, before: str, after: str, place: str) -> tuple[Rule, ...]:
     rules = [Rule(family, kind) for kind in kinds.split()]
+    if family == REWRITES:  # its words are the whole sentence
+        return tuple(rules)
     old, new = changed_words(before, after)
     if family == "framing":  # a question may have been closed before the line was added
         new = new.lstrip("?。 ")

@@ -3,12 +3,13 @@
 import math
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import TypeAlias
 
-from wordflip.core.text import Edit, Edits, render
+from wordflip.core.text import REWRITES, Edit, Edits, render
 from wordflip.language.base import Language
 from wordflip.language.choice import LanguageDetector
 from wordflip.language.segments import word_spans
@@ -43,6 +44,8 @@ class Spread:
         self._starts = [a for a, b in word_spans(text) if any(map(str.isalnum, text[a:b]))]
 
     def thin(self, edits: Edits) -> bool:
+        if len(edits) > 1 and any(e.family == REWRITES and _crowded(e, edits) for e in edits):
+            return False
         most_framings = 1 if len(self._starts) < WORDS_FOR_TWO_FRAMINGS else 2
         if sum([e.family == "framing" or e.kind in USERS_FRAMINGS for e in edits]) > most_framings:
             return False
@@ -139,7 +142,20 @@ class Limits:
         fitting = (edit for edit in options if edit.size <= self.max_edits)
         if not self.protected:
             return tuple(fitting)
-        return tuple(e for e in fitting if not self.touches_protected(e.start, e.end, e.new))
+        return tuple(edit for edit in fitting if self._spares_protected(edit))
+
+    def _spares_protected(self, edit: Edit) -> bool:
+        """A rewrite may span what is protected, if it repeats that exactly."""
+        if not self.touches_protected(edit.start, edit.end, edit.new):
+            return True
+        if edit.family != REWRITES:
+            return False
+        sides = self.text, render(self.text, (edit,))
+        return all(
+            Counter(m[0] for m in pattern.finditer(sides[0]) if m[0])
+            <= Counter(m[0] for m in pattern.finditer(sides[1]))
+            for pattern in self.constraints.protected
+        )
 
     def fit(self, edits: Edits) -> bool:
         """Whether a set meets every constraint that takes no model to check."""
@@ -162,6 +178,15 @@ class Limits:
             for row, value in zip(rows, found, strict=True):
                 allowed[row] = value >= least
         return allowed
+
+
+def _crowded(rewrite: Edit, edits: Edits) -> bool:
+    """Whether another edit is a rewrite, or adjoins this one and was fitted to its old words."""
+    others = (edit for edit in edits if edit is not rewrite)
+    return any(
+        edit.family == REWRITES or (edit.start <= rewrite.end and rewrite.start <= edit.end)
+        for edit in others
+    )
 
 
 def _is_typo(edit: Edit) -> bool:

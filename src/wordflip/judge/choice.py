@@ -1,6 +1,6 @@
 """Builds the judge that a run asks for, and gives each text to that of its own language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Literal
@@ -10,7 +10,7 @@ from wordflip.core.text import Edits
 from wordflip.judge.base import Judge, Ruling
 from wordflip.judge.english.words import EnglishVocabulary
 from wordflip.judge.models import keeps_meaning, read_window
-from wordflip.judge.paraphrase import LocalModels, ParaphraseJudge
+from wordflip.judge.paraphrase import SAME_IN_OTHER_WORDS, LocalModels, ParaphraseJudge
 from wordflip.judge.review import Reviewer
 from wordflip.judge.vocabulary import Vocabulary
 from wordflip.language.base import Language
@@ -55,10 +55,21 @@ def load_judge(
 
 
 class JudgeByLanguage:
-    def __init__(self, load: Callable[[Language], Judge], detector: LanguageDetector) -> None:
+    def __init__(
+        self,
+        load: Callable[[Language], Judge],
+        detector: LanguageDetector,
+        rewrites: Mapping[str, Edits] | None = None,
+    ) -> None:
+        """`rewrites` are a run's, by text, which were judged before they were offered."""
+        self._rewrites = {} if rewrites is None else rewrites
         self.of, self._detector = cache(load), detector
         usual = self.of(language_named(detector.usual))
         self.name, self.warnings = usual.name, usual.warnings
 
     def review(self, text: str, edits: Edits) -> Ruling:
-        return self.of(self._detector(text)).review(text, edits)
+        judged = self._rewrites.get(text, ())
+        others = tuple(edit for edit in edits if edit not in judged)
+        if edits and not others:
+            return Ruling(1.0, True, SAME_IN_OTHER_WORDS)
+        return self.of(self._detector(text)).review(text, others)

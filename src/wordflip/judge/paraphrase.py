@@ -35,6 +35,8 @@ ON_TOPIC = 0.3
 COMMON, RARE = 6.2, 3.2
 """The Zipf frequencies between which a word's weight grows."""
 
+SAME_IN_OTHER_WORDS = "It says the same in other words."
+
 _QUESTIONS = [
     re.compile(rf"\b(?:{asks})\b")
     for asks in ("where", "when|what time", "why", "who", "how (?:much|many)", "how long")
@@ -166,7 +168,7 @@ def ruling(reading: Reading, calibration: Calibration) -> Ruling:
     score = round(calibration.score([calibration.harm(reading.signs)], 1), 4)
     if score < THRESHOLD:
         return Ruling(score, False, "The rewrite may say something else.")
-    return Ruling(score, True, "It says the same in other words.")
+    return Ruling(score, True, SAME_IN_OTHER_WORDS)
 
 
 @cache

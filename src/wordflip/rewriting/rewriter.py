@@ -55,7 +55,8 @@ class Rewriter:
         self.writer = load_writer(spec, device, transport)
         self.tally = RewriteTally(self.writer.name, self._available(judge))
         self.cache = RewriteCache.open()
-        self.fingerprint = self.writer.fingerprint()
+        own = self.writer.fingerprint()
+        self.fingerprint: str = self.cache.get([own, "was"]) or own
         self._judge_of = cache(self._judge_for)
         self._drift: Drift | None = None
 
@@ -158,6 +159,8 @@ class Rewriter:
             self.tally.texts_sent += 1
             self.tally.tokens, self.writer.tokens = self.tally.tokens + self.writer.tokens, 0
             progress("Rewriting", done, len(wanted))
+        # A function that counts or remembers its calls has changed by now, but is still itself.
+        self.cache.put([([self.writer.fingerprint(), "was"], self.fingerprint)])
         return drafts
 
     def _cleaned(

@@ -16,7 +16,8 @@ from wordflip.runner.guide import choose_guide
 from wordflip.runner.job import Job
 from wordflip.runner.languages import judged_with_models, languages_in
 from wordflip.runner.observer import Observer
-from wordflip.runner.parts import build_search
+from wordflip.runner.parts import build_search, has_rewrites
+from wordflip.runner.rewriting import rewriter_for
 from wordflip.runner.session import RunSession
 from wordflip.search.learned import Learner
 from wordflip.store.folder import CACHE, check_usable, open_folder, read_hang, save_hang
@@ -37,11 +38,15 @@ def execute(
     and a hash of its code for the record.
     """
     check_usable(out)
-    job = replace(job, began_with_models=not job.transport.fresh and judged_with_models(out))
+    with_models = not job.transport.fresh and judged_with_models(out)
+    job = replace(job, began_with_models=with_models, rewrites={})
     labels_only = job.model_options.labels_only
     search = build_search(job.attack, labels_only)
     rules = job.rules(keep_trials=isinstance(search, Learner))
     with ExitStack() as stack:
+        rewriter = None
+        if has_rewrites(job.attack.candidates):
+            rewriter = stack.enter_context(rewriter_for(job))
         if victim is None:
             victim = load_victim(job.model, job.model_options, job.transport)
             if victim is not job.model:
@@ -72,7 +77,9 @@ def execute(
             gateway = Gateway(victim, job.transport, meter, cache, labels_only)
             gateway.hangs.remember(read_hang(out), partial(save_hang, out))
             running.enter_context(rare_collections())
-            session = RunSession(job, rules, gateway, folder, observer or Observer(), follow_up)
+            session = RunSession(
+                job, rules, gateway, folder, observer or Observer(), follow_up, rewriter
+            )
             session.carry_out(search)
         if folder.manifest.state == "complete" or session.model_changed:
             (out / CACHE).unlink(missing_ok=True)

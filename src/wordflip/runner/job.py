@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
@@ -23,6 +23,7 @@ from wordflip.core.options import (
 )
 from wordflip.core.plugins import file_digest, is_reference, reference_digest
 from wordflip.core.profiles import PLAIN, Profile
+from wordflip.core.text import Edits
 from wordflip.data.dataset import Dataset
 from wordflip.data.load import load_data
 from wordflip.data.traffic import Traffic
@@ -31,6 +32,7 @@ from wordflip.engine.limits import Constraints, whole_word
 from wordflip.judge.neutrality import Neutrality
 from wordflip.judge.similarity import SentenceSimilarity
 from wordflip.language.choice import LanguageDetector
+from wordflip.rewriting.choice import public_name
 from wordflip.runner.languages import detector_for, judge_for, only_listed, own_packs_digest
 from wordflip.runner.neutrality import check_kinds, neutrality_of
 from wordflip.runner.parts import build_candidates, sources_in
@@ -39,6 +41,7 @@ from wordflip.store.folder import MEMORY
 from wordflip.store.manifest import DataInfo, Manifest, ModelInfo, TrafficInfo
 from wordflip.store.traffic import Habit
 from wordflip.victims.base import VictimInfo
+from wordflip.victims.http.address import is_server
 from wordflip.victims.spec import load_victim
 
 _LIBRARIES = ("wordflip", "numpy", "scipy", "sentencex", "torch", "transformers")
@@ -66,6 +69,8 @@ class Job:
     """Those mined from the traffic, which make the family `traffic`."""
     budget: int | None = None
     """The most texts that an audit may send in all."""
+    rewrites: dict[str, Edits] = field(default_factory=dict)
+    """By text. It is empty until the run has scored its originals, and goes with it to workers."""
 
     @classmethod
     def of(
@@ -114,7 +119,7 @@ class Job:
                 raise InputError(
                     f"--protect-pattern '{pattern}' is not a regular expression: {error}."
                 ) from None
-        candidates = build_candidates(attack, device, self.detector, self.habits)
+        candidates = build_candidates(attack, device, self.detector, self.habits, self.rewrites)
         check_kinds(attack, candidates.families)
         similarity = None
         if attack.similarity or attack.min_similarity is not None:
@@ -132,7 +137,9 @@ class Job:
         judge = None
         if attack.judge != "none":
             listed = only_listed(attack, candidates) and not self.began_with_models
-            judge = judge_for(attack.judge, self.detector, device, attack.thesaurus, listed)
+            judge = judge_for(
+                attack.judge, self.detector, device, attack.thesaurus, listed, self.rewrites
+            )
         return Rules(
             candidates, constraints, attack.max_queries, attack.seed, similarity, keep_trials, judge
         )
@@ -146,6 +153,8 @@ class Job:
             self.attack.identity() | self.model_options.identity() | self.data_options.identity()
         )
         settings |= {} if self.budget is None else {"budget": self.budget}
+        if isinstance(self.attack.rewriter, str):
+            settings["rewriter"] = public_name(self.attack.rewriter)
         versions = {}
         for library in _LIBRARIES:
             with suppress(PackageNotFoundError):
@@ -178,7 +187,7 @@ class Job:
     def part_digests(self) -> dict[str, str]:
         """Hash the content of each option that names files or is an object."""
         digests = {}
-        for name in ("search", "candidates", "bins", "vectors", "thesaurus", "memory"):
+        for name in ("search", "candidates", "bins", "vectors", "thesaurus", "memory", "rewriter"):
             value = getattr(self.attack, name)
             parts = sources_in(value) if name == "candidates" else [value]
             found = [None if part is None else _digest(part, name) for part in parts]
@@ -202,6 +211,8 @@ def _class_names(model: Any, options: ModelOptions, transport: Transport) -> Seq
 def _digest(part: object, option: str) -> str | None:
     if not isinstance(part, str):
         return object_digest(part)
+    if is_server(part):
+        return None
     if is_reference(part):
         return reference_digest(part)
     path = Path(part, MEMORY) if option == "memory" and Path(part).is_dir() else Path(part)

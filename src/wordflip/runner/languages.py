@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,7 @@ from wordflip.candidates.combined import Combined
 from wordflip.core.errors import InputError
 from wordflip.core.options import AttackOptions
 from wordflip.core.plugins import file_digest
-from wordflip.core.text import Example
+from wordflip.core.text import REWRITES, Edits, Example
 from wordflip.data.dataset import REFERENCE_ROWS, Dataset
 from wordflip.engine.attempt import Rules
 from wordflip.judge.base import Judge
@@ -59,6 +59,7 @@ def judge_for(
     device: str | None,
     thesaurus: str | None = None,
     listed: bool = False,
+    rewrites: Mapping[str, Edits] | None = None,
 ) -> JudgeByLanguage:
     """Build the judge for each language. A thesaurus applies to the usual language only.
 
@@ -77,13 +78,16 @@ def judge_for(
         synonyms = AgreeingSynonyms(language, judge="rules", thesaurus=thesaurus)
         return load_judge(wanted, language, device, synonyms.lists)
 
-    return JudgeByLanguage(load, detector)
+    return JudgeByLanguage(load, detector, rewrites)
 
 
 def only_listed(options: AttackOptions, candidates: Combined) -> bool:
-    """Tell whether all of a run's English edits come from the tables that the rules read too."""
+    """Tell whether all of a run's English edits come from the tables that the rules read too.
+
+    Rewrites have a judge of their own.
+    """
     names = *sources_in(options.candidates), *candidates.families
-    return all(name in (*EVERYDAY, "evasion") for name in names)
+    return all(name in (*EVERYDAY, "evasion", REWRITES) for name in names)
 
 
 def judged_with_models(out: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from inspect import isgeneratorfunction, isroutine, signature
@@ -20,6 +20,7 @@ from wordflip.core.errors import InputError
 from wordflip.core.options import AttackOptions, flag_name, split_names
 from wordflip.core.plugins import is_reference, load_reference, traced
 from wordflip.core.requests import Search
+from wordflip.core.text import REWRITES, Edits
 from wordflip.language.base import Language
 from wordflip.language.choice import LanguageDetector, language_named
 from wordflip.runner.registry import ENGLISH_ONLY, EVERYDAY, HABITS, SEARCHES, SELECTORS, SOURCES
@@ -94,6 +95,10 @@ def sources_in(candidates: Any) -> list[Any]:
     return found
 
 
+def has_rewrites(candidates: Any) -> bool:
+    return any(isinstance(each, str) and each == REWRITES for each in sources_in(candidates))
+
+
 def _is_file(name: str) -> bool:
     return os.path.isfile(name)  # noqa: PTH113  (a Path raises on a name that is too long)
 
@@ -103,8 +108,11 @@ def build_candidates(
     device: str | None = None,
     detector: LanguageDetector | None = None,
     habits: Sequence[Habit] = (),
+    rewrites: Mapping[str, Edits] | None = None,
 ) -> Combined:
-    """`habits` make the family `traffic`, which `everyday` then includes."""
+    """`habits` make the family `traffic`, which `everyday` then includes. `rewrites` is the table
+    that the family of that name reads.
+    """
     wanted = sources_in(options.candidates) or [""]
     if HABITS in wanted and not habits:
         raise InputError(
@@ -122,7 +130,9 @@ def build_candidates(
         if options.judge == "auto" and detector and detector.is_rare(language):
             own = replace(own, judge="rules")  # a few stray rows are not worth a large download
         sources = [
-            _source(each, own, device, language) if follows_language(each) else for_all(at)
+            _source(each, own, device, language, rewrites)
+            if follows_language(each)
+            else for_all(at)
             for at, each in enumerate(wanted)
             if language.english or not (isinstance(each, str) and each in ENGLISH_ONLY)
         ]
@@ -153,7 +163,11 @@ def follows_language(source: object) -> bool:
 
 
 def _source(
-    wanted: Any, options: AttackOptions, device: str | None, language: Language | None
+    wanted: Any,
+    options: AttackOptions,
+    device: str | None,
+    language: Language | None,
+    rewrites: Mapping[str, Edits] | None = None,
 ) -> tuple[str, CandidateSource]:
     """Build a source, and return it with the name of its family."""
     most = options.max_candidates
@@ -165,7 +179,9 @@ def _source(
     if not isinstance(wanted, str):
         return getattr(wanted, "__name__", type(wanted).__name__), own(wanted)
     if wanted in SOURCES:
-        return wanted, _build(SOURCES[wanted], options, device, language=language)
+        return wanted, _build(
+            SOURCES[wanted], options, device, language=language, rewrites=rewrites
+        )
     if is_reference(wanted):
         return wanted.rpartition(":")[2], own(load_reference(wanted))
     if _is_file(wanted):

@@ -10,8 +10,9 @@ from wordflip.core.errors import InputError
 from wordflip.core.options import AttackOptions, flag_name
 from wordflip.core.plugins import is_reference
 from wordflip.core.profiles import ATTACK, PLAIN, Profile
+from wordflip.core.text import REWRITES
 from wordflip.language.choice import language_named
-from wordflip.runner.parts import settings_of, sources_in
+from wordflip.runner.parts import has_rewrites, settings_of, sources_in
 from wordflip.runner.registry import RECIPES, SEARCHES, SOURCES
 from wordflip.store.folder import predates_profiles
 
@@ -27,6 +28,7 @@ SOURCE_SETTINGS = {
     "mlm_model": "--candidates mlm, or a recipe such as bae",
     "vectors": "a recipe such as textfooler or genetic",
     "thesaurus": "--candidates everyday on texts that are not English",
+    "rewriter": "--candidates rewrites",
     "candidate_settings": "--candidates file.py:name",
 }
 """The options that only some parts read, each with what a user may have meant."""
@@ -64,7 +66,19 @@ def with_defaults(options: AttackOptions, given: Mapping[str, Any]) -> AttackOpt
     }
     if recipe and options.min_similarity == 0:
         filled["min_similarity"] = None  # lifts the recipe's limit, and the encoder's cost with it
-    return replace(options, **filled)
+    return _with_rewrites(replace(options, **filled), given)
+
+
+def _with_rewrites(options: AttackOptions, given: Mapping[str, Any]) -> AttackOptions:
+    """A rewriter brings its family, and that the judge: a model's rewrites are often wrong."""
+    candidates = options.candidates
+    if options.rewriter is not None and options.recipe is None and not has_rewrites(candidates):
+        listed = [*sources_in(candidates), REWRITES]
+        named = isinstance(candidates, str) and sources_in(f"{candidates},{REWRITES}") == listed
+        options = replace(options, candidates=f"{candidates},{REWRITES}" if named else listed)
+    if has_rewrites(options.candidates) and given.get("judge") is None:
+        return replace(options, judge="auto")
+    return options
 
 
 def check_goal(options: AttackOptions) -> None:
@@ -106,6 +120,8 @@ def _unread(options: AttackOptions, english: bool) -> Iterator[tuple[str, str]]:
         own = settings_of(source, SOURCES) if built_in else {"max_candidates"}
         if not isinstance(source, str) or is_reference(source):
             own.add("candidate_settings")
+        if "rewrites" in own:
+            own.add("rewriter")
         if not english and source in ("synonyms", "mlm"):
             own |= {"mlm_model", "thesaurus"}
         if "max_candidates" not in own:

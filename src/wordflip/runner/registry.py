@@ -69,6 +69,7 @@ SOURCES = {
     "evasion": "wordflip.candidates.everyday.evasion:Evasion",
     "synonyms": "wordflip.candidates.everyday.synonyms:Synonyms",
     "phrases": "wordflip.candidates.everyday.phrases:Phrases",
+    "rewrites": "wordflip.candidates.rewrites:Rewrites",
 }
 
 ENGLISH_ONLY = ("natural", "natural-mlm", "phrases")

@@ -13,6 +13,7 @@ from wordflip.core.results import Result
 from wordflip.engine.attempt import Attacked, Rules, Task, bare_result, skipped, with_similarity
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.scheduler import Case, Engine, Executor
+from wordflip.rewriting.rewriter import Rewriter
 from wordflip.runner.cluster.workers import ray_workers, wants_workers
 from wordflip.runner.filters import for_filter
 from wordflip.runner.follow_up import FollowUp, FollowUpContext, PreparingExecutor
@@ -31,6 +32,7 @@ from wordflip.runner.observer import Observer
 from wordflip.runner.originals import Originals, score_originals
 from wordflip.runner.parts import substitutions
 from wordflip.runner.reuse import ReuseCheck, StoredTries, monitor_of
+from wordflip.runner.rewriting import RewritingStep
 from wordflip.runner.waves import run_waves
 from wordflip.search.learned import Learner
 from wordflip.store.findings import DEEPER, FINDINGS, PAGE, Findings
@@ -48,7 +50,9 @@ class RunSession:
         folder: RunFolder,
         observer: Observer,
         follow_up: FollowUp | None,
+        rewriter: Rewriter | None = None,
     ) -> None:
+        self._rewriting = rewriter and RewritingStep(job, rewriter, folder, observer)
         self._job = job
         self._rules = rules
         self._gateway = gateway
@@ -188,6 +192,9 @@ class RunSession:
             self._manifest.save(self._folder.path)
         elif len(tasks) > MOST_CHECKS and not self._originals_checked:
             self._check_model(ASKED_ON_THE_WAY)
+        if self._rewriting and not self._manifest.problems:
+            self._warn(*self._rewriting.fill_in(engine, tasks))
+            self._observer.attacking(list(self._finished.values()), len(examples))
         if self._manifest.problems:  # record the skipped, which are free, and attack nothing
             for outcome in filter(None, map(skipped, tasks)):
                 self._keep(outcome)
