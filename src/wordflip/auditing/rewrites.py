@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from statistics import fmean
 
-from wordflip.analysis.intervals import wilson
 from wordflip.analysis.measures import rate_of
 from wordflip.auditing.plan import Plan
 from wordflip.auditing.trials import EditTester, Trial
 from wordflip.checks.offers import seeded_rng, shuffled_edits
+from wordflip.core.intervals import wilson
 from wordflip.core.text import REWRITES, Edit
 from wordflip.engine.attempt import Task
 from wordflip.rewriting.words import avoidable, lacks

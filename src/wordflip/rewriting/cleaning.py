@@ -44,7 +44,7 @@ _REFUSAL = re.compile(
     \ ?(?:be\ able\ to\ )?(?:help|assist|comply|fulfil|provide|do\ that|generate|engage|\W*$)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LAST_STOP = re.compile(r"\s*[.?!。？！]*\Z")
+_STOPS = ".?!。？！"
 
 
 def numbered_lines(reply: str) -> list[tuple[int | None, str]]:
@@ -99,6 +99,11 @@ def in_style_of(text: str, rewrite: str) -> str:
         rewrite = rewrite.lower() if text.islower() else rewrite.upper()
     elif text[0].isupper():
         rewrite = rewrite[0].upper() + rewrite[1:]
-    (old, *_), (new, *_) = (_LAST_STOP.findall(side) for side in (text, rewrite))
-    stop = old and (old[: -len(old.lstrip())] + new.lstrip() if new else old)
-    return rewrite.removesuffix(new) + stop
+    (_, old), (words, new) = _split_at_last_stop(text), _split_at_last_stop(rewrite)
+    space = old.removesuffix(old.lstrip())
+    return words + (space + new.lstrip() if old and new else old)
+
+
+def _split_at_last_stop(text: str) -> tuple[str, str]:
+    words = text.rstrip(_STOPS).rstrip()
+    return words, text[len(words) :]

@@ -29,6 +29,8 @@ _TURNS = re.compile(ENGLISH.table("judge")["turns"], re.VERBOSE)
 _VERDICTS = re.compile(ENGLISH.table("judge")["verdicts"], re.VERBOSE)
 _PEOPLE = 18
 """The number of WordNet's lexicographer file for people."""
+_POLITE = frozenset({"kindly", "appreciate", "grateful", "like", "trouble"})
+"""Their feeling is most often a courtesy, as in "I would like to"."""
 _JOINING = frozenset("&/+#-")
 _SMILE_OR_CLITIC = re.compile(r":-?\)|'\w+")
 _RETRACTIONS = re.compile(
@@ -75,7 +77,8 @@ def opinion(words: Sequence[str]) -> str | None:
 def unanswered_feeling(words: Sequence[str], other: Sequence[str]) -> str | None:
     """Find strong praise or blame among the words, where the other text has none on that side."""
     theirs = [*map(valence, other)]
-    strong = (w for w in words if abs(valence(w)) >= STRONG and not _is_small_talk(w))
+    words = [word for word in words if not _is_small_talk(word)]
+    strong = (w for w in words if abs(valence(w)) >= STRONG and w not in _POLITE)
     return next((w for w in strong if not any(each * valence(w) > 0 for each in theirs)), None)
 
 
