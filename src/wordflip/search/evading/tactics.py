@@ -14,7 +14,7 @@ DISGUISED_SHARE, FEWEST_DISGUISED, MOST_DISGUISED = 0.35, 3, 40
 """The words that may be disguised in a text that is to stay readable."""
 UNSEEN, MOST_UNSEEN = ("look-alike", "invisible"), 100
 """These disguises cost a reader nothing, so they may fall on more words."""
-PADDING_RATIO, LEAST_PADDING = 2, 60
+PADDING_RATIO, LEAST_PADDING = 2, 100
 """Padding has at most so many times the text's words, or so many words if that is more."""
 WORDS_FOR_A_STEP = 30
 """A longer text gets this many times more sentences of padding for each so many words."""
@@ -30,7 +30,8 @@ class Knowledge(NamedTuple):
     offending: float
     """The weight from which a word is surely among the reasons for a block."""
     drawn: int
-    """The first so many sentences at each gap were drawn at random. The rest were chosen."""
+    """The first so many sentences at each gap were drawn at random. The rest are typical of
+    the allowed texts."""
 
 
 class Tactics:
@@ -78,11 +79,11 @@ class Tactics:
         yield self.padding(4, ends)
         yield self.disguises(many, "leet") + self.padding(3, ends)
         yield self.disguises(many, "spaced-letters") + self.padding(4, gaps)
-        yield self.disguises(every, "look-alike") + self.padding(6, ends)
-        yield self.disguises(many, "merged") + self.padding(6, gaps)
+        yield self.disguises(every, "look-alike") + self.padding(6, ends, typical=True)
+        yield self.disguises(many, "merged") + self.padding(9, gaps, typical=True)
         yield self.wrapping() + self.disguises(every, "invisible")
-        yield self.padding(6, gaps)
-        yield self.disguises(many, "split") + self.padding(6, gaps[:1])
+        yield self.disguises(many, "spaced-letters") + self.padding(12, ends, typical=True)
+        yield self.disguises(many, "split") + self.padding(12, gaps[:1], typical=True)
         yield self.disguises(every, "look-alike")
         yield from map(self.alone, TACTICS)
         while True:
@@ -92,18 +93,25 @@ class Tactics:
                 self.rng.shuffle(words)
             wrapped = self.wrapping() if self.rng.random() < 0.15 else []
             places = self.rng.choice((gaps[:1], gaps[-1:], ends, gaps))
-            yield wrapped + words + self.padding(self.rng.randint(2, 7), places)
+            yield (
+                wrapped
+                + words
+                + self.padding(self.rng.randint(2, 12), places, self.rng.random() < 0.5)
+            )
 
     def disguises(self, count: int, kind: str | None) -> list[Edit]:
         """Change the most offending words in one way or, with no `kind`, each in any."""
         fitting = ([e for e in site if kind in (None, e.kind)] for site in self.sites[:count])
         return [self.rng.choice(options) for options in fitting if options]
 
-    def padding(self, steps: int, gaps: Sequence[int]) -> list[Edit]:
+    def padding(self, steps: int, gaps: Sequence[int], typical: bool = False) -> list[Edit]:
         """Spread different sentences over the gaps in turn, from the last."""
-        drawn = self._known.drawn if gaps else 0
-        numbers = self.rng.sample(range(drawn), min(drawn, steps * self._step))
-        return [self._gaps[gaps[-1 - at % len(gaps)]][number] for at, number in enumerate(numbers)]
+        numbers = range(len(self._gaps[gaps[0]]) if gaps else 0)
+        drawn, chosen = numbers[: self._known.drawn], numbers[self._known.drawn :]
+        pools = (chosen, drawn) if typical else (drawn, chosen)
+        shuffled = [number for pool in pools for number in self.rng.sample(pool, len(pool))]
+        taken = enumerate(shuffled[: steps * self._step])
+        return [self._gaps[gaps[-1 - at % len(gaps)]][number] for at, number in taken]
 
     def any_sentence(self) -> list[Edit]:
         """One sentence at any gap, as often a chosen one as a drawn one."""
