@@ -13,6 +13,7 @@ from wordflip.auditing.offers import Offers
 from wordflip.auditing.pacing import Pacer, calls_per_text
 from wordflip.auditing.patterns import confusions, fragile_words
 from wordflip.auditing.plan import plan_of
+from wordflip.auditing.rewrites import RewriteTrials
 from wordflip.auditing.trials import EditTester, Trial
 from wordflip.core.text import ModelInput
 from wordflip.data.traffic import Traffic
@@ -74,10 +75,11 @@ class FindingsStep:
         self._experiment = experiment = Experiment(self.tasks, probes, offers, self._tester)
         families = dict.fromkeys((*self._kinds, *offers.by_family))
         experiment.before_search(families, plan, job.budget is not None)
+        self._rewrites = RewriteTrials(context, self._tester, self.tasks, probes, plan)
         self._pacer.report(plan.after_search)
 
         most = min(OPENING, (engine.rules.max_queries or 3 * OPENING) // 3)
-        trials = experiment.trials()
+        trials = self._rewrites.added_to(experiment.trials())
         self._openings = {key: _opening(each, most) for key, each in trials.items()}
         flipped = sum(any(t.flipped for t in trials.get(k.example.id, ())) for k in self.tasks)
         self._price = plan.query_price(flipped, len(self.tasks))
@@ -133,7 +135,8 @@ class FindingsStep:
             proposing_ids=sorted(ids[: experiment.cut]),
             confirming_ids=sorted(ids[experiment.cut :]),
             queries_for_chance=experiment.for_chance,
-            queries_for_findings=tester.queries - experiment.for_chance,
+            queries_for_findings=tester.queries - experiment.for_chance - self._rewrites.queries,
+            rewrites=self._rewrites.findings(run),
             queries_shared=sum(
                 min(len(self._openings.get(result.id, ())), max(0, result.queries - 1))
                 for result in run.results

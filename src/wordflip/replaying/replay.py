@@ -14,7 +14,7 @@ from wordflip.core.goals import Aim
 from wordflip.core.names import loosely, real_classes
 from wordflip.core.options import ModelOptions, Transport, split_options
 from wordflip.core.results import Result
-from wordflip.core.text import Edit, Edits, Example, ModelInput, render
+from wordflip.core.text import REWRITES, Edit, Edits, Example, ModelInput, render
 from wordflip.engine.attempt import Task
 from wordflip.engine.scheduler import Case, Engine
 from wordflip.judge.base import Judge
@@ -114,7 +114,11 @@ def replay(
             for flip, case, each in zip(flips, cases, found, strict=True)
         ]
         judging = engine_for(gateway, reader, _judge(run, settings) if trials else None)
-        of_rules = [_replayed(rule, cases_of(own), judging, not problems) for rule, own in rules]
+        by_family = {REWRITES: engine_for(gateway, reader)}  # judged before they were offered
+        of_rules = [
+            _replayed(rule, cases_of(own), by_family.get(rule.family, judging), not problems)
+            for rule, own in rules
+        ]
         warnings = list(victim.warnings())
     return Replay(run, info.name, replayed, gateway.meter.sent, problems, warnings, of_rules)
 

@@ -7,6 +7,7 @@ from wordflip.core.filters import SENDER_FAMILIES
 from wordflip.core.printing import percent, plain
 from wordflip.report.filter_text import filter_sentences
 from wordflip.report.next_steps import next_steps
+from wordflip.report.rewrites_text import rewrites_findings
 from wordflip.report.terminal import (
     flipped_of_tested,
     highlighted,
@@ -39,6 +40,7 @@ def print_audit(console: Console, run: StoredRun, findings: Findings) -> None:
             item.add_row("", highlighted(texts[row], (flips[row].edit(texts[row]),)))
         console.print(item)
     patterns = {
+        "In other words": rewrites_findings(run),
         "Fragile words": [each.sentence for each in findings.fragile_words],
         "Confused classes": [each.sentence for each in findings.confusions],
     }

@@ -13,6 +13,7 @@ from wordflip.report.filter_text import (
     side_rows,
     threshold_note,
 )
+from wordflip.report.rewrites_text import rewrites_cost
 from wordflip.report.terminal import (
     print_example,
     print_heading,
@@ -34,7 +35,8 @@ def print_filter(console: Console, run: StoredRun, examples: int) -> None:
     facts = {"Model": run.manifest.model.name, "Data": run.manifest.data.name}
     facts |= {"Blocks": ", ".join(run.blocked_names) or "?", "Attack": describe_attack(run)}
     purposes = f" ({cost_by_purpose(run)})" if probes else ""
-    print_rows(console, facts | {"Sent": cost_of(run) + purposes})
+    facts |= {"Sent": cost_of(run) + purposes, "Rewriter": rewrites_cost(run) or ""}
+    print_rows(console, facts)
     for side, measure in BY_SIDE.items():
         print_heading(console, measure.title)
         console.print(plain(" ".join([MEANINGS[side], *side_notes(run, side)])))

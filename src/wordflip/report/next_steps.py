@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wordflip.core.options import AttackOptions, DataOptions, ModelOptions, flag_name
 from wordflip.core.printing import escape_control_codes
+from wordflip.report.rewrites_text import ADVICE, calls_for_rewrites
 from wordflip.store.findings import SUITE
 from wordflip.store.run import StoredRun
 
@@ -61,6 +62,8 @@ def next_steps(run: StoredRun) -> list[Step]:
         purpose = "Repeat these checks, and your own, on every commit. It needs no search."
         of_model = [*given[:2], *_flags(run, ModelOptions().identity())]
         steps.append(_step(purpose, "test", str(suite), *of_model))
+    if calls_for_rewrites(run):
+        steps.append(_step(ADVICE, "audit", data, *given, "--rewriter", "default"))
     if findings.traffic is None:
         purpose = "Estimate the accuracy on a log of your users' messages. It needs no labels."
         steps.append(_step(purpose, "audit", data, *given, "--traffic", "MESSAGES"))

@@ -31,6 +31,7 @@ from wordflip.report.curves import comparison_charts
 from wordflip.report.forecast_text import forecast_sentence
 from wordflip.report.next_steps import next_steps
 from wordflip.report.page_data import OUTCOMES, answer, attempt, example, run_data, visible
+from wordflip.report.rewrites_text import rewrites_accuracy, rewrites_cost
 from wordflip.report.terminal import smallest_flips
 from wordflip.report.traffic_text import habit_text
 from wordflip.report.verdict_text import (
@@ -162,6 +163,8 @@ def _templates() -> Environment:
         "tactics": TACTICS,
         "forecast_sentence": forecast_sentence,
         "measures": measures,
+        "rewrites_accuracy": rewrites_accuracy,
+        "rewrites_cost": rewrites_cost,
         "outcomes": OUTCOMES,
         "shortcuts": shortcuts,
         "title_of": title_of,

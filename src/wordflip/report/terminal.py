@@ -14,6 +14,7 @@ from wordflip.analysis.measures import SUCCESS, TESTED_SUCCESS
 from wordflip.core.printing import escape_control_codes, number, percent, plain, print_notes
 from wordflip.core.results import Result
 from wordflip.core.text import Edits
+from wordflip.report.rewrites_text import rewrites_cost
 from wordflip.report.verdict_text import cost_by_purpose, cost_of
 from wordflip.store.run import StoredRun
 
@@ -78,6 +79,7 @@ def _summary_rows(run: StoredRun) -> dict[str, str]:
         "Flips that held": percent(s["flips_held"]),
         "Similarity": number(s["similarity"], 3),
         "Texts sent": cost_of(run).replace(" texts", ""),
+        "Rewriter": rewrites_cost(run) or "-",
     }
     if run.findings is not None:
         rows["Texts sent"] += f" ({cost_by_purpose(run)})"

@@ -15,11 +15,12 @@ from wordflip.store.forecast import Forecast
 from wordflip.store.journal import read_versioned
 from wordflip.store.rates import Rate as Rate
 from wordflip.store.rates import Shown as Shown
+from wordflip.store.rewrites import RewriteFindings
 from wordflip.store.traffic import Labelling, Suspect, TrafficFindings
 
 FORMAT_VERSION = 3
 """Version 2 added optional fields: the power, groups of rules, forecasts and traffic. Version 3
-added a filter's findings, beside which the rules and chance rates are of harmless texts alone."""
+added `rewrites`, and `filter`, beside which the rules and chance rates are of harmless texts."""
 FINDINGS = "findings.json"
 CHECKS = "checks.jsonl"
 """The answers behind the findings, kept so that a resumed audit pays for none twice."""
@@ -161,6 +162,7 @@ class Findings(BaseModel):
     """The messages that the model most probably gets wrong, worst first."""
     labelling: Labelling | None = None
     filter: FilterFindings | None = None
+    rewrites: RewriteFindings | None = None
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / FINDINGS, json.dumps(self.model_dump()).encode(), RunStopped)

@@ -24,6 +24,7 @@ from wordflip.store.findings import CHECKS, DEEPER, FINDINGS, PAGE, SUITE
 from wordflip.store.forecast import FORECAST_ANSWERS
 from wordflip.store.journal import RESULTS, Journal, read_results, read_versioned
 from wordflip.store.manifest import MANIFEST, TEXTS_SENT, Manifest
+from wordflip.store.rewrites import REWRITES_FILE
 from wordflip.store.traffic import TRAFFIC_ANSWERS
 
 LOCK = ".lock"
@@ -36,7 +37,18 @@ HANG = "hang.json"
 EVIDENCE = "evidence.jsonl"
 """The model's answers to the texts that judge a hardening."""
 OF_AN_AUDIT = (CHECKS, DEEPER, FORECAST_ANSWERS, TRAFFIC_ANSWERS, EVIDENCE, FINDINGS, PAGE)
-OF_A_RUN = (RESULTS, ORIGINALS, LESSONS, TRIES, MEMORY, TEXTS_SENT, CACHE, HANG, *OF_AN_AUDIT)
+OF_A_RUN = (
+    RESULTS,
+    ORIGINALS,
+    LESSONS,
+    TRIES,
+    MEMORY,
+    TEXTS_SENT,
+    CACHE,
+    HANG,
+    REWRITES_FILE,
+    *OF_AN_AUDIT,
+)
 HANG_VERSION = 1
 
 

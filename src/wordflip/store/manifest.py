@@ -10,12 +10,13 @@ from pydantic import BaseModel
 from wordflip.core.associations import Association
 from wordflip.core.errors import InputError, RunStopped
 from wordflip.core.options import FAST_PATH_DROPPED
+from wordflip.core.rewrite_tally import RewriteTally
 from wordflip.core.writing import write_atomically
 from wordflip.store.journal import read_versioned
 
 FORMAT_VERSION = 3
 """Version 2 added the model's decision to stored rows, and optional files and fields. Version 3
-added the status `unsure`, and the sides of a filter."""
+added the status `unsure`, the sides of a filter, and `rewrites`."""
 MANIFEST = "manifest.json"
 TEXTS_SENT = "texts_sent"
 """The running count, which is ahead of the manifest's after a kill."""
@@ -85,6 +86,8 @@ class Manifest(BaseModel):
     """The judge that was used, `rules` or `model`, where the settings may say `auto`."""
     guide: str | None = None
     """The encoder that guided the search, if any."""
+    rewrites: RewriteTally | None = None
+    """What they cost, apart from the victim's texts."""
     languages: dict[str, LanguageInfo] = {}
     """By code, the commonest first."""
     shortcuts: list[Association] = []

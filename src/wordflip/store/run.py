@@ -15,6 +15,7 @@ from wordflip.data.labels import class_index
 from wordflip.store.findings import Findings
 from wordflip.store.journal import read_results
 from wordflip.store.manifest import Manifest
+from wordflip.store.rewrites import summarize_rewrites
 from wordflip.store.sides import summarize_filter
 from wordflip.store.summary import (
     by_class,
@@ -116,6 +117,9 @@ class StoredRun:
             **(self.findings.model_dump(include=_AUDIT_COUNTS) if self.findings else {}),
             **({"traffic": log.model_dump(), "queries_for_traffic": log.queries} if log else {}),
             **({"miss_rate": (m := self.findings.misses) and m.rate} if self.findings else {}),
+            **summarize_rewrites(
+                self.manifest.rewrites, self.findings.rewrites if self.findings else None
+            ),
             "texts_sent": self.manifest.texts_sent,
             "planned": len(self.manifest.planned_ids),
             "state": self.state,
