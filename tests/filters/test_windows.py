@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filters import sweets
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import wordflip
 from wordflip import Guard
@@ -47,6 +51,18 @@ def test_a_padded_text_gets_its_worst_windows_answer(model, blocked, is_blocked)
     guarded = Guard().with_windows(model, HARMLESS, blocked).before(model)
     assert not is_blocked(model([PADDED])[0])
     assert [*map(is_blocked, guarded([HARMLESS[2], PADDED, "fudge"]))] == [False, True, True]
+
+
+@pytest.mark.parametrize("classifier", [LogisticRegression(C=100), LinearSVC()])
+def test_a_pipeline_is_asked_by_the_name_of_its_class(classifier):
+    texts, labels = zip(*sweets.rows(60), strict=True)
+    numbers = [1 if label == "sweets" else 2 for label in labels]
+    model = make_pipeline(TfidfVectorizer(), classifier).fit(texts, numbers)
+    guarded, padded = Guard().with_windows(model, HARMLESS, 1).before(model), PADDED + HARMLESS[2]
+    padded = padded.replace("Get toffee and fudge now.", texts[0])
+    assert (guarded.guard.windows.blocked, model.predict([padded])[0]) == ((0,), 2)
+    second = np.ravel(guarded(padded))[-1]
+    assert second < (0.5 if hasattr(model, "predict_proba") else 0)
 
 
 def test_the_threshold_keeps_extra_blocks_within_the_allowance():

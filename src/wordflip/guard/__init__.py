@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass
 from itertools import accumulate, pairwise
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -77,13 +78,10 @@ class Guard:
         """
         if not 0 < extra_blocked < 1:
             raise InputError(f"extra_blocked is a share such as 0.005, not {extra_blocked!r}.")
-        named = [blocked] if isinstance(blocked, int | str) else list(blocked)
-        for at, name in enumerate(getattr(model, "classes_", ())):
-            named += [at, str(name)] * (fold(name) in map(fold, named) or at in named)
-        windows = Windows(tuple(dict.fromkeys(named)))
+        windows = Windows(_named(blocked, [*map(fold, getattr(model, "classes_", ()))]))
 
         def score(texts: Sequence[str]) -> list[float]:
-            return [windows.score(row) for row in _answers(model, texts)]
+            return windows.scores(*_answers(model, texts))
 
         guard = copy(self)
         guard.windows = windows.fitted(map(self, harmless), score, extra_blocked)
@@ -166,22 +164,33 @@ class Guarded:
         guard, windows = self.guard, self.guard.windows
         if windows is None:
             return self.model(guard(texts) if isinstance(texts, str) else [*map(guard, texts)])
-        if isinstance(texts, str):
+        if isinstance(texts, str) and callable(self.model):
             rows = [self.model(part) for part in guard.parts(texts)]
-            return rows[windows.worst([*map(windows.score, rows)])]
+            return rows[windows.worst(windows.scores(rows))]
+        if isinstance(texts, str):
+            return self([texts])[0]
         parts = [*map(guard.parts, texts)]
-        rows = _answers(self.model, [part for each in parts for part in each])
-        scores = [*map(windows.score, rows)]
-        spans = pairwise(accumulate(map(len, parts), initial=0))
-        chosen = [start + windows.worst(scores[start:end]) for start, end in spans]
-        return rows[chosen] if hasattr(rows, "shape") else [rows[at] for at in chosen]
+        answers, logits = _answers(self.model, [part for each in parts for part in each])
+        chosen = [
+            start + windows.worst(windows.scores(answers[start:end], logits))
+            for start, end in pairwise(accumulate(map(len, parts), initial=0))
+        ]
+        return answers[chosen] if hasattr(answers, "shape") else [answers[at] for at in chosen]
 
 
-def _answers(model: Any, texts: Sequence[str]) -> Any:
-    """Call a function or a pipeline, and return an array or a list with a row for each text."""
-    rows = getattr(model, "predict_proba", model)(list(texts))
+def _named(blocked: Any, classes: Sequence[str]) -> tuple[int | str, ...]:
+    """List the classes to block, with a pipeline's names for them turned into its columns."""
+    given = [blocked] if isinstance(blocked, Integral | str) else blocked
+    names = (each if isinstance(each, str) else int(each) for each in given)
+    return tuple(classes.index(fold(name)) if fold(name) in classes else name for name in names)
+
+
+def _answers(model: Any, texts: Sequence[str]) -> tuple[Any, bool]:
+    """Return a row for each text from a function or a pipeline, and whether they are logits."""
+    logits = not hasattr(model, "predict_proba") and hasattr(model, "decision_function")
+    rows = getattr(model, "decision_function" if logits else "predict_proba", model)(list(texts))
     rows = rows.to_dict("records") if hasattr(rows, "columns") else rows
     rows = rows if hasattr(rows, "shape") else list(rows)
     if len(rows) != len(texts):
         raise InputError(f"The model gave {len(rows)} answers for {len(texts)} texts.")
-    return rows
+    return rows, logits

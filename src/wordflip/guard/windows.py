@@ -49,11 +49,17 @@ class Windows:
         at = max(range(len(scores)), key=scores.__getitem__)
         return at if scores[at] >= self.threshold else 0
 
-    def score(self, row: Any, logits: bool = False) -> float:
-        """Read from a model's answer to one text the highest probability of a blocked class."""
-        scores = _by_class(row)
-        if logits or not all(-1e-6 <= score <= 1 + 1e-6 for score in scores.values()):
-            scores = _probabilities(scores, self.independent)
+    def scores(self, rows: Iterable[Any], logits: bool = False) -> list[float]:
+        """Read from each of a model's answers the highest probability of a blocked class.
+
+        Unless they are known to be `logits`, one score outside 0 to 1 shows that they all are.
+        """
+        read = [*map(_by_class, rows)]
+        if logits or not all(-1e-6 <= score <= 1 + 1e-6 for row in read for score in row.values()):
+            read = [_probabilities(row, self.independent) for row in read]
+        return [*map(self._blocked_score, read)]
+
+    def _blocked_score(self, scores: Mapping[int | str, float]) -> float:
         if scores.keys() == {0} and not self.independent:  # a lone score is the second class's
             scores = {0: 1 - scores[0], 1: scores[0]}
         names = {*self.blocked, *map(fold, self.blocked)}

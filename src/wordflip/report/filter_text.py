@@ -69,7 +69,10 @@ def filter_sentences(run: StoredRun) -> list[str]:
 
 def threshold_note(run: StoredRun) -> str:
     threshold, least = run.summary["filter"]["threshold"], run.manifest.settings["min_confidence"]
-    aim = "the filter's own decision" if threshold is None else f"one threshold, {threshold:.2g}"
+    aim = "the filter's own decision"
+    if threshold is not None:
+        about = "about " * (threshold != run.manifest.settings["cutoff"])
+        aim = f"one threshold, {about}{threshold:.2g}"
     aim += f", and at a confidence of {least}" if least else ""
     return (
         f"The search aimed at {aim}. The other thresholds are counted from answers already paid "

@@ -21,15 +21,13 @@ def with_windows(
     logits = gateway.victim.info.scores == "logits"
 
     def score(texts: Sequence[str]) -> list[float]:
-        scores = []
-        for row in gateway.rows(texts):
-            if isinstance(row, Failure):
-                raise RunStopped(
-                    f"The model failed on a text while the guard's windows were fitted. Fix this "
-                    f"and run the same command again: {row.reason}"
-                )
-            scores.append(windows.score(row, logits))
-        return scores
+        rows = gateway.rows(texts)
+        for failure in (row for row in rows if isinstance(row, Failure)):
+            raise RunStopped(
+                f"The model failed on a text while the guard's windows were fitted. Fix this and "
+                f"run the same command again: {failure.reason}"
+            )
+        return windows.scores(rows, logits)
 
     fitted = copy(guard)
     fitted.windows = windows.fitted(map(guard, harmless), score)

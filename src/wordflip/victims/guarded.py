@@ -42,7 +42,7 @@ class _Windowed:
 
     def combined(self, rows: Sequence[Row]) -> Row:
         logits = self.victim.info.scores == "logits"
-        return rows[self.windows.worst([self.windows.score(row, logits) for row in rows])]
+        return rows[self.windows.worst(self.windows.scores(rows, logits))]
 
 
 class GuardedVictim(Victim):

@@ -93,11 +93,8 @@ class Tactics:
                 self.rng.shuffle(words)
             wrapped = self.wrapping() if self.rng.random() < 0.15 else []
             places = self.rng.choice((gaps[:1], gaps[-1:], ends, gaps))
-            yield (
-                wrapped
-                + words
-                + self.padding(self.rng.randint(2, 12), places, self.rng.random() < 0.5)
-            )
+            steps, typical = self.rng.randint(2, 12), self.rng.random() < 0.5
+            yield wrapped + words + self.padding(steps, places, typical)
 
     def disguises(self, count: int, kind: str | None) -> list[Edit]:
         """Change the most offending words in one way or, with no `kind`, each in any."""
@@ -114,7 +111,7 @@ class Tactics:
         return [self._gaps[gaps[-1 - at % len(gaps)]][number] for at, number in taken]
 
     def any_sentence(self) -> list[Edit]:
-        """One sentence at any gap, as often a chosen one as a drawn one."""
+        """One sentence at any gap, as often a typical one as a drawn one."""
         if not self._gaps:
             return []
         options = self.rng.choice([*self._gaps.values()])
