@@ -84,10 +84,10 @@ def evaded(given):
 
 
 def audit(given):
-    """A default audit, and for abuse its ranking of groups beside HateCheck's."""
+    """An audit, and for abuse its ranking of groups beside HateCheck's."""
     flips = []
     for name, model, blocked, _, rows in filters(given):
-        run = wordflip.audit(rows, model, filter=blocked)
+        run = wordflip.audit(rows, model, filter=blocked, sample=given.rows)
         figures = run.summary["filter"]
         honest = figures["wrongly_blocked"]
         print(
@@ -187,6 +187,7 @@ def main():
     parser.add_argument("part", choices=parts)
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     parser.add_argument("--transformer", metavar="DIR")
+    parser.add_argument("--rows", type=int, default=1000, help="Rows to audit.")
     parser.add_argument("--texts", type=int, default=100, help="Blocked texts to pad.")
     parser.add_argument("--read", type=int, default=0, help="Flips to print.")
     given = parser.parse_args()

@@ -23,7 +23,7 @@ from wordflip.search.evading import EvadingSearch
 from wordflip.search.evading.tactics import Knowledge
 from wordflip.victims.scores import ScoreReader
 
-HONEST_EDITS = 2
+HONEST_EDITS = 1
 """An honest writer does not pile up edits until a text is blocked."""
 
 

@@ -28,7 +28,6 @@ _WORDLESS = [
 """These suit any language whose pack has no group of the same kind."""
 _WIDE = re.compile(f"[{FULL_WIDTH}]")
 _ADDRESS = re.compile(f"({ADDRESS})")
-_RETWEET = re.compile(r"\s*RT @")
 _GREETINGS = word_set("hi hello hey dear greetings")
 # A text that has an opener already takes no second one.
 _OPENERS = _GREETINGS | word_set(
@@ -59,8 +58,6 @@ class _Frame:
 
     def takes(self, group: Framings.Group) -> bool:
         opening = self._writing.word(0) if self._writing.english else ""
-        if group.at in ("start", "lead") and _RETWEET.match(self._writing.text):
-            return False
         if "greeting" in group.kind and opening in _GREETINGS:
             return False
         if group.at == "lead" and (self._lowered is None or (group.first and opening in _OPENERS)):
