@@ -43,7 +43,8 @@ def climb(
             if chance_of_flip(state, best, route, plateau) * worth < least:
                 return None
         weigh = partial(_likeliest, state, best, route)
-        bold = TUNING.least_step_share * len(best.chosen) * min(1, 2 * route.distance / start)
+        left = route.distance / start if start else 0  # an original may be an exact tie
+        bold = TUNING.least_step_share * len(best.chosen) * min(1, 2 * left)
         propose = partial(_next_set, state, best, route, max(step, bold), most, start)
         sweep = partial(_sweep, state, best, route, most)
         if stalled < first_sweep:
