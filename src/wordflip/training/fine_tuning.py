@@ -19,11 +19,14 @@ from wordflip.training.trainer import Trainer, TrainingPlan, explaining_failure,
 from wordflip.victims.base import DEFAULT_LENGTH
 from wordflip.victims.hf import loading
 from wordflip.victims.hf.checkpoint import Checkpoint
+from wordflip.victims.hf.encoding import Tokens
 from wordflip.victims.spec import load_transformer
 
 EPOCHS, MOST_EPOCHS = 3, 20
-FEWEST_STEPS = 100
+FEWEST_STEPS, STEPS_PER_CLASS = 100, 8
 """A new head learns little in fewer steps, so small data gets more epochs."""
+LOGIT_STEP, MOST_HEAD_FACTOR = 0.05, 100
+"""How far one step may move a new head's logits."""
 
 
 def train(
@@ -41,7 +44,8 @@ def train(
     length = tokenizer.model_max_length = options.max_length or min(length, DEFAULT_LENGTH)
     training, held_out = corpus.split(options.holdout, options.seed)
     steps = math.ceil(len(training) / options.batch_size)
-    enough = EPOCHS if kept_head else min(MOST_EPOCHS, math.ceil(FEWEST_STEPS / steps))
+    fewest = max(FEWEST_STEPS, STEPS_PER_CLASS * len(corpus.classes))
+    enough = EPOCHS if kept_head else min(MOST_EPOCHS, math.ceil(fewest / steps))
     epochs = options.epochs or max(EPOCHS, enough)
     rate = options.learning_rate or _learning_rate(model, kept_head)
 
@@ -59,9 +63,12 @@ def train(
 
         lengths, rng = [len(row.ids) for row in tokens], random.Random(options.seed)
         batches = list(length_batches(lengths, options.batch_size, epochs, rng))
-        identity = loading.fingerprint(model, tokenizer, training, batches, rate, length, seed)
+        head = 1 if kept_head else _head_factor(trainer, tokens[: options.batch_size], rate)
+        settings = (training, batches, rate, head, length, seed)
+        identity = loading.fingerprint(model, tokenizer, *settings)
         model.train()
-        trainer.fit(TrainingPlan(batches, rate, out / CHECKPOINT, identity), losses, on_step)
+        plan = TrainingPlan(batches, rate, out / CHECKPOINT, identity, head_factor=head)
+        trainer.fit(plan, losses, on_step)
         model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         model.to("meta")  # frees its memory for the saved copy
@@ -118,6 +125,23 @@ def _learning_rate(model: Any, kept_head: bool) -> float:
         return 3e-4  # its weights are on a larger scale
     size = model.num_parameters()
     return 1e-5 if size > 1e9 else 2e-5 if kept_head or size > 3e8 else 5e-5
+
+
+def _head_factor(trainer: Trainer, rows: Sequence[Tokens], rate: float) -> int:
+    """Raise the learning rate of a new head whose inputs are small, as a sentence encoder's are.
+
+    Adam moves each weight by about the rate, and so a logit by that times its inputs' L1 norm.
+    """
+    norms: list[float] = []
+    if (head := trainer.head) is None:
+        return 1
+
+    def measure(_: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+        norms.append(float(inputs[0].float().abs().sum(dim=-1).mean()))
+
+    with head.register_forward_pre_hook(measure), torch.no_grad():
+        trainer.logits(rows)
+    return round(min(MOST_HEAD_FACTOR, max(1, LOGIT_STEP / (rate * max(norms) or 1))))
 
 
 def _accuracy(folder: Path, rows: Sequence[LabelledText], options: TrainOptions) -> float:

@@ -38,7 +38,8 @@ class TrainingPlan:
     identity: str | None = None
     """A checkpoint is resumed only if it was saved with the same identity."""
     embedding_factor: float = 1.0
-    """The word embeddings' learning rate, as a multiple of the others'."""
+    head_factor: float = 1.0
+    """The learning rates of the word embeddings and of the head, as multiples of the others'."""
 
 
 class Trainer:
@@ -56,6 +57,13 @@ class Trainer:
         budget = Budget(TOKENS_PER_PASS, TOKENS_PER_PASS, padding=0.2)
         self._forward = head.padded(model, budget, equal_lengths=tokenizer.padding_side == "left")
         self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
+
+    @property
+    def head(self) -> torch.nn.Linear | None:
+        """The layer that gives the logits, if it is being trained."""
+        layers = (m for m in self.model.modules() if isinstance(m, torch.nn.Linear))
+        last = [layer for layer in layers if layer.weight.requires_grad][-1]
+        return last if last.out_features == self.model.config.num_labels else None
 
     def logits(self, rows: Sequence[Tokens]) -> torch.Tensor:
         device = self.model.device
@@ -79,10 +87,15 @@ class Trainer:
         """
         embedding, weights = self.model.get_input_embeddings().weight, self.weights.values()
         rate, steps = plan.learning_rate, len(plan.batches)
+        head = set(self.head.parameters()) if self.head and plan.head_factor != 1 else set()
         groups = [
-            {"params": [w for w in weights if w is not embedding], "lr": rate},
+            {"params": [w for w in weights if w is not embedding and w not in head], "lr": rate},
             {"params": [w for w in weights if w is embedding], "lr": rate * plan.embedding_factor},
         ]
+        if head:
+            groups.append(
+                {"params": [w for w in weights if w in head], "lr": rate * plan.head_factor}
+            )
         optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
         schedule = get_linear_schedule_with_warmup(optimizer, int(WARM_UP * steps), steps)
         if saved := _load_checkpoint(plan):
