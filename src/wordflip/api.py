@@ -114,6 +114,11 @@ class Hardened:
     hardened_model: Any = None
     """The new model, whether or not it passed."""
 
+    @property
+    def outcome(self) -> str:
+        """`better`, `unproven` or `not_better`. The first two pass."""
+        return str(self.summary["outcome"])
+
     def __bool__(self) -> bool:
         return self.passed
 
@@ -129,22 +134,23 @@ def harden(
     out: str | PathLike[str],
     from_run: "Run | str | PathLike[str] | None" = None,
     families: Any = "everyday",
+    traffic: Any = None,
+    suite: str | PathLike[str] | None = None,
     **options: Any,
 ) -> Hardened:
-    """Retrain a copy of a model on everyday edits, or put a guard before it, and audit both.
+    """Retrain a copy of a model for people's text, or put a guard before it, and judge the result.
 
-    `train`, `test` and `model` are as for `run`. `from_run` is an audit whose findings are to be
-    fixed, and `options` are the flags of `wordflip harden`. The same call resumes.
+    `train`, `test` and `model` are as for `run`, and `traffic` as for `audit`. `from_run` is an
+    audit whose findings are to be fixed, and the new model must not break `suite`. `options` are
+    the flags of `wordflip harden`. The same call resumes.
     """
     from wordflip.hardening import workflow
     from wordflip.hardening.folder import AUDITS
     from wordflip.runner.observer import Observer
 
-    source = from_run if from_run is None or isinstance(from_run, Run) else Path(from_run)
+    options |= {"from_run": from_run, "traffic": traffic, "suite": suite}
     with explaining_no_temporary_folder():
-        outcome = workflow.harden(
-            train, model, test, Path(out), source, families, options, Observer()
-        )
+        outcome = workflow.harden(train, model, test, Path(out), families, options, Observer())
     before, after = (Run.load(Path(out, name)) for name in AUDITS)
     summary = outcome.to_dict()
     if not summary["passed"]:

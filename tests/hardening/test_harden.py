@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -10,22 +11,19 @@ import numpy as np
 import pytest
 import skops.io
 import toys
+from hardening import shop
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from typer.testing import CliRunner
 
 import wordflip
-from wordflip.analysis.intervals import Estimate
 from wordflip.cli import build_app
-from wordflip.hardening import refitting, workflow
-from wordflip.hardening.augmenter import Augmenter
+from wordflip.hardening import pipelines, workflow
+from wordflip.hardening.copies import Copier
+from wordflip.hardening.findings import EditSplit, choose_phrases, editable_words, phrase_of
 from wordflip.hardening.folder import read_record
-from wordflip.hardening.inputs import TrainingRow
-from wordflip.hardening.kept_out import EditSplit, KeptOutJob, choose_phrases, phrase_of
-from wordflip.hardening.options import HardenOptions
 from wordflip.hardening.single_edits import read_single_edits
-from wordflip.hardening.verdict import BeforeAfter, Verdict
 from wordflip.runner.job import Job
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -127,10 +125,11 @@ def test_a_planted_fault_is_fixed_and_measured_on_links_that_were_not_trained_on
     link = told["rules"]["framing/link"]
     assert link["before"] > 0.2 and link["high"] < 0 and "kept-out cases" in link["title"]
     assert link["after"] == pytest.approx(np.mean([rates[each] for each in kept_out]), abs=0.08)
-    assert told["attacked_accuracy"]["low"] > 0 and told["kept_out_accuracy"]["rows"] == len(TEST)
+    assert told["kept_out_accuracy"]["rows"] == len(TEST)
+    assert {"name": "copies with the findings", "kept": True}.items() <= told["remedies"][1].items()
     assert told["chance"]["framing"]["before"] == told["before"]["families"]["framing"]["chance"]
     runs = [wordflip.Run.load(path.parent) for path in out.glob("*/manifest.json")]
-    assert told["texts_sent"] == sum(run.summary["texts_sent"] for run in runs) and len(runs) == 4
+    assert told["texts_sent"] == sum(run.summary["texts_sent"] for run in runs) and len(runs) == 2
     assert read_record(out).items() >= told.items()
 
     again = wordflip.audit(TEST, told["model"], **QUICK)
@@ -145,7 +144,7 @@ def test_the_control_gains_nothing_and_exits_1(files, tmp_path):
     done = command(*given, *FLAGS, *options)
     assert done.exit_code == 1 and "Nothing was gained" in done.stdout
     assert "Clean accuracy" in done.stdout and "Chance: slips" in done.stdout
-    assert "Keep the original" in done.stdout and "Use it" not in done.stdout + done.stderr
+    assert done.stdout.endswith("Keep the original.\n") and "Use it" not in done.stdout
     told = read_record(tmp_path)
     assert told["model"] == str(files / "model.pkl")
     assert told["hardened_model"] == str(tmp_path / "model.pkl")
@@ -159,11 +158,11 @@ def test_a_function_gets_a_guard_that_cuts_no_finding_and_a_file_to_train_on(fou
     for text in (f"{TEST[0][0]} http://example.net/x", f"Hi there, {TEST[0][0]} Thanks."):
         assert result.hardened_model.guard(text) == text
     (link,) = result.summary["rules"].values()
-    assert link["after"] == link["before"] > 0 and "0 of the 1 findings" in result.verdict
-    assert result and result.model is result.hardened_model
+    assert link["after"] == link["before"] > 0 and "finding" not in result.verdict
+    assert result.summary["attacked_accuracy"]["low"] > 0 and result.model is spam_filter
     rows = [json.loads(line) for line in (tmp_path / "augmented.jsonl").open()]
     assert {(row["text"], row["label"]) for row in rows} > set(TRAIN)
-    assert len(rows) > 4 * len(TRAIN) and all(r["label"] == TRAIN[r["row"]][1] for r in rows)
+    assert len(rows) > 3 * len(TRAIN) and all(r["label"] == TRAIN[r["row"]][1] for r in rows)
 
 
 @pytest.mark.slow
@@ -175,7 +174,7 @@ def test_an_interrupted_refit_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(refitting, "_fit_clone", interrupted)
+        patch.setattr(pipelines, "save", interrupted)
         wordflip.harden(TRAIN, fitted(), out=tmp_path / "cut", **options)
     with pytest.raises(wordflip.InputError, match=r"other settings \(rounds\)"):
         wordflip.harden(TRAIN, fitted(), out=tmp_path / "cut", **options | {"rounds": 3})
@@ -186,7 +185,8 @@ def test_an_interrupted_refit_ends_as_an_unbroken_one(tmp_path, monkeypatch):
     anew = wordflip.harden(
         TRAIN, fitted(), out=tmp_path / "cut", fresh=True, **options | {"rounds": 1}
     )
-    assert anew.after.results != whole.after.results
+    assert resumed.summary["remedies"] == whole.summary["remedies"]
+    assert read_record(anew.before.folder.parent)["settings"]["rounds"] == 1
 
 
 def test_no_kept_out_edit_is_trained_on_and_only_those_measure_a_whole_kind():
@@ -194,32 +194,85 @@ def test_no_kept_out_edit_is_trained_on_and_only_those_measure_a_whole_kind():
     findings = ("framing/link", "framing/greeting", "framing///www.example.com/at the end")
     split = EditSplit(findings, choose_phrases(job, findings))
     assert split.phrases.keys() == {"framing/link", "framing/greeting"}
-    rows = [TrainingRow(example, 0) for example in job.data.examples]
-    augmenter = Augmenter(rows, ("bad", "good"), job, split, HardenOptions())
-    source, trained, kept = KeptOutJob.like(job, split).attack.candidates, set(), set()
-    for at, (example, _) in enumerate(rows):
-        choices, *others = augmenter.row_edits(at)
-        trained |= {e for edits in (*choices, *others) for e in edits}
-        kept |= {e for word in source.words(example.text) for e in word.options}
-    assert {edit.family for edit in kept} == {"framing", "misspellings", "synonyms"}
-    assert {(e.family, e.old, e.new) for e in trained}.isdisjoint(
-        (e.family, e.old, e.new) for e in kept
-    )
+    copier, trained, offered = Copier(job, ("bad", "good"), split), set(), set()
+    for example in job.data.examples:
+        choices, *others = copier.everyday_edits(example.text)
+        trained |= {edit for edits in (*choices, *others) for edit in edits}
+        offered |= {
+            e for word in editable_words(example.text, job.rules(False)) for e in word.options
+        }
     for kind in ("link", "greeting"):
-        cases = [edit for edit in trained | kept if kind in edit.kind.split()]
+        cases = [edit for edit in offered if kind in edit.kind.split()]
         measured = {phrase_of(edit) for edit in cases if split.measures(f"framing/{kind}", edit)}
         assert measured and measured.isdisjoint(map(phrase_of, trained)) and trained & set(cases)
     assert "framing/www.example.com" in map(phrase_of, trained)
-    assert len({augmenter.edited_copy(0, random.Random(seed)) for seed in range(10)}) == 10
+
+
+@pytest.mark.parametrize("text", [TEST[0][0], "Die Handlung ist spannend, siehe no. 200 hier."])
+def test_copies_are_light_and_leave_protected_words_alone(text):
+    job = Job.of([text], None, {"candidates": "everyday", "protect": ["Handlung", "cast", "no"]})
+    copier, words = Copier(job, ("bad", "good"), EditSplit()), set(text.split())
+    copies = [copier.styled(text, random.Random(seed)) for seed in range(60)]
+    changed = np.mean([len(words - set(each.split())) / len(words) for each in copies])
+    assert 0.01 < changed < 0.25 and all("200" in each for each in copies)
+    assert all(word in each for each in copies for word in words & {"Handlung", "cast"})
+
+
+@pytest.mark.slow
+def test_test_rows_that_were_trained_on_are_dropped_and_a_broken_suite_fails_it(tmp_path):
+    """The original knows a word that TRAIN no longer has, and only the suite has that word."""
+    extra = [("It is zorblax.", "good")] * 3 + [("It is grimple.", "bad")] * 3
+    model = fitted().fit(*zip(*TRAIN, *extra, strict=True))
+    toys.write_jsonl(tmp_path / "jargon.jsonl", extra[2:4])
+    suite = tmp_path / "suite.toml"
+    suite.write_text('format_version = 1\n[[check]]\nname = "jargon"\nexamples = "jargon.jsonl"\n')
+    test = [(f" {TRAIN[3][0].upper()}", "good"), *TEST[:12]]
+    options = CHEAP | {"test": test, "out": tmp_path / "out", "max_queries": 2, "edits": False}
+    result = wordflip.harden(TRAIN, model, suite=suite, **options)
+    assert not result and "checks of your suite: jargon" in result.verdict
+    assert result.summary["dropped_test_rows"] == 1
+    assert sorted(row.id for row in result.before.results) == [*range(1, 13)]
+    assert result.summary["original_accuracy"]["rows"] == 12
+    audits = result.before.summary["texts_sent"] + result.after.summary["texts_sent"]
+    assert result.summary["texts_sent"] >= audits + 4
+
+
+def test_a_model_that_fails_on_the_evidence_gets_no_verdict(tmp_path):
+    def choosy(texts):
+        if any(text.startswith("message") for text in texts):
+            raise ValueError("no")
+        return toys.sentiment(texts)
+
+    options = CHEAP | {"labels": "bad,good", "max_queries": 2, "out": tmp_path, "test": TEST[:8]}
+    with pytest.raises(wordflip.RunStopped, match="failed on 15 of"):
+        wordflip.harden(TRAIN, choosy, traffic=[f"message {n}" for n in range(15)], **options)
+
+
+@pytest.mark.slow
+def test_a_filters_guard_gets_windows_whose_texts_are_counted(tmp_path):
+    sent = []
+
+    def counting(texts):
+        """It goes by the share of bad words, so padding gets past it."""
+        sent.extend(texts)
+        shares = np.array([np.isin(re.findall(r"\w+", t), toys.BAD).mean() for t in texts])
+        blocked = 1 / (1 + np.exp(50 * (0.1 - shares)))
+        return np.column_stack([blocked, 1 - blocked])
+
+    options = {"labels": "bad,good", "filter": "bad", "tactics": "padding", "max_queries": 4}
+    result = wordflip.harden(reviews(420), counting, test=reviews(40, 500), out=tmp_path, **options)
+    told = result.summary
+    assert told["texts_sent"] == len(sent) and told["attacked_accuracy"] is None
+    assert told["windows"]["calls"] == result.hardened_model.guard.windows.calls > 1
+    assert told["filter"]["evaded"]["high"] < 0 and "calls for each" in result.verdict
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        (
-            {"test": [*TEST, (f" {TRAIN[3][0].upper()}", "good")], "first": 5},
-            r"row 40 \(training row 3",
-        ),
+        ({"test": TRAIN[:5]}, "Every test row"),
+        ({"suite": "missing.toml"}, "missing.toml"),
+        ({"traffic": "missing.csv"}, "no file missing.csv"),
         ({"test": [text for text, _ in TEST]}, "no labels"),
         ({"model": spam_filter, "method": "retrain"}, "can be retrained"),
         ({"from_run": Path(__file__).parents[1] / "fixtures/run-v1/finished"}, "has no findings"),
@@ -294,17 +347,18 @@ def test_training_does_not_replace_its_base(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_command_says_when_the_new_pipeline_needs_trust(files, tmp_path):
+def test_the_command_says_when_the_new_pipeline_needs_trust(tmp_path):
     source = """
+from hardening.shop import TRAIN, fitted
 from sklearn.feature_extraction.text import TfidfVectorizer
-from test_harden import TRAIN, fitted
 from textwrap import dedent
 custom = fitted().set_params(tfidfvectorizer=TfidfVectorizer(preprocessor=dedent))
 custom.fit(*zip(*TRAIN))
 """
-    (tmp_path / "own.py").write_text(source.replace("test_harden", __name__))
-    given = [files / "train.jsonl", "--test", files / "test.jsonl", *FLAGS, "--neutral", "link"]
-    given += ["--rounds", 1, "--train-rows", 80]
+    (tmp_path / "own.py").write_text(source)
+    train = toys.write_jsonl(tmp_path / "train.jsonl", shop.TRAIN)
+    test = toys.write_jsonl(tmp_path / "test.jsonl", shop.TEST[:10] + shop.LIVE[:14])
+    given = [train, "--test", test, *FLAGS, "--max-queries", 2, "--rounds", 1]
     done = command(*given, "--model", f"{tmp_path}/own.py:custom", "--out", tmp_path / "out")
     assert f"Use it with: --model {tmp_path}/out/model.joblib --trust-remote-code" in done.stdout
     with pytest.raises(wordflip.InputError, match="--trust-remote-code"):
@@ -317,42 +371,17 @@ def test_a_broken_model_gets_no_verdict(tmp_path):
         wordflip.harden(TRAIN, constant, test=TEST, out=tmp_path, labels="bad,good", **QUICK)
 
 
-@pytest.mark.parametrize(
-    ("clean", "attacked", "kept_out", "passed", "said"),
-    [
-        (-0.015, 0.2, 0.2, True, "is more robust."),
-        (-0.02, 0.2, 0.2, False, "but less accurate"),
-        (0.0, 0.02, 0.2, False, "Nothing was gained"),
-        (0.0, 0.2, -0.2, False, "kept out of training it fell"),
-        (0.0, 0.2, 0.0, True, "may not reach other wordings"),
-    ],
-)
-def test_the_verdict(clean, attacked, kept_out, passed, said):
-    changes = (Estimate(x, x - 0.05, x + 0.05, 500) for x in (clean, attacked, kept_out))
-    verdict = Verdict(*(BeforeAfter("", 0.5, 0.5 + c.value, c) for c in changes), {}, {}, 0.015)
-    assert verdict.passed == passed and said in " ".join(verdict.sentences)
-
-
-def test_a_finding_passes_the_verdict_alone_only_if_its_cases_were_kept_out():
-    same, fell = (
-        BeforeAfter("", 0.5, 0.5 + x, Estimate(x, x - 0.05, x + 0.05, 500)) for x in (0, -0.4)
-    )
-    figures = (same, same, same, {}, {"framing/link": fell}, 0.015)
-    assert Verdict(*figures).passed and not Verdict(*figures, {"framing/link"}).passed
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["retrain", "guard"])
 def test_a_hardening_in_the_form_of_release_0_1_goes_on(
     method, files, found, tmp_path, monkeypatch
 ):
-    """It fixed every finding, kept no case of one out, and knew `KeptOut` by a digest."""
+    """It fixed every finding, and kept no case of one out."""
     options = CHEAP | {"test": TEST[:8], "from_run": found, "method": method, "max_queries": 2}
     options |= {"rounds": 1, "train_rows": 20, "out": tmp_path}
     with monkeypatch.context() as release:
         release.setattr(workflow, "findings_to_fix", lambda audit, _: audit.findings.rules)
         release.setattr(workflow, "choose_phrases", lambda *_: {})
-        release.setattr(KeptOutJob, "part_digests", lambda _: {"candidates": "2116cac85e9ba7f1"})
         release.setattr(wordflip.Guard, "fingerprint", "a454c187e27c2aea")
         first = wordflip.harden(TRAIN, files / "model.pkl", **options)
     for path in tmp_path.glob("*/single-edits.json"):
@@ -373,7 +402,7 @@ def test_the_first_format_of_the_record_opens(tmp_path):
         wordflip.harden(TRAIN[:50], spam_filter, test=TEST[:8], out=tmp_path / "out", **options)
 
 
-@pytest.mark.parametrize("option", [{"budget": 500}, {"style": "social"}, {"traffic": ["hi"]}])
+@pytest.mark.parametrize("option", [{"budget": 500}, {"style": "social"}])
 def test_an_option_that_only_an_audit_reads_is_refused(option, tmp_path):
     with pytest.raises(wordflip.InputError, match="harden has no option"):
         wordflip.harden(TRAIN, fitted(), test=TEST, out=tmp_path, **option)

@@ -9,11 +9,14 @@ from transformers import AutoModelForSequenceClassification
 import wordflip
 from wordflip.core.options import ModelOptions, Transport
 from wordflip.core.text import Example
-from wordflip.hardening.augmenter import Augmenter
-from wordflip.hardening.inputs import TrainingRow
-from wordflip.hardening.kept_out import EditSplit
+from wordflip.data.traffic import Message
+from wordflip.hardening.copies import Copier
+from wordflip.hardening.findings import EditSplit
+from wordflip.hardening.inputs import LabelledRow
+from wordflip.hardening.material import Material, Training
 from wordflip.hardening.options import HardenOptions
 from wordflip.hardening.retraining import find_retrainer
+from wordflip.hardening.teaching import Teaching
 from wordflip.runner.job import Job
 from wordflip.runner.observer import Observer
 from wordflip.training import trainer
@@ -25,13 +28,15 @@ SHALLOW = {"initializer_range": 0.05, "num_hidden_layers": 1}
 """Small random models with larger weights or more layers learn by luck."""
 
 
-def retrain(model, out, observer=None, rows=TRAIN[:16], attack=None, **settings):
+def retrain(model, out, observer=None, rows=TRAIN[:16], attack=None, messages=(), **settings):
     job = Job.of(TEST, model, {"candidates": "slips,framing", **(attack or {})})
     options = HardenOptions(**{"epochs": 2, "train_batch_size": 8} | settings)
-    rows = [TrainingRow(Example(at, text), label) for at, (text, label) in enumerate(rows)]
+    rows = [LabelledRow(Example(at, text), label) for at, (text, label) in enumerate(rows)]
     out.mkdir(exist_ok=True)
-    augmenter = Augmenter(rows, tiny.LABELS, job, EditSplit(), options)
-    return find_retrainer(job, "retrain")(augmenter, out, observer or Observer())
+    copier, names = Copier(job, tiny.LABELS, EditSplit()), dict(enumerate(tiny.LABELS))
+    given = (job, options, observer or Observer(), [Message(*each) for each in enumerate(messages)])
+    material = Material(rows, names, tiny.LABELS, copier, *given)
+    return find_retrainer(job, "retrain")(material, Teaching(material), out)
 
 
 def scores(model, form="{}"):
@@ -73,7 +78,7 @@ def fragile(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:Nothing was gained")
+@pytest.mark.filterwarnings("ignore:The hardened model is not better")
 @pytest.mark.parametrize("edits", [True, False])
 def test_it_gets_harder_to_flip_because_of_the_edits_and_the_original_is_untouched(
     edits, fragile, tmp_path
@@ -90,11 +95,27 @@ def test_it_gets_harder_to_flip_because_of_the_edits_and_the_original_is_untouch
         **audit,
         **training,
     )
-    gains = [result.summary[f"{name}_accuracy"]["change"] for name in ("attacked", "kept_out")]
-    assert (result.passed, min(gains) > 0.2) == (edits, edits), result.verdict
+    assert (result.summary["attacked_accuracy"]["change"] > 0.2) == edits, result.verdict
     assert {path.name: path.read_bytes() for path in fragile.iterdir()} == original
     loaded = AutoModelForSequenceClassification.from_pretrained(result.hardened_model)
     assert loaded.config.id2label[1] == "good" and not (tmp_path / "checkpoint").exists()
+
+
+@pytest.mark.slow
+def test_it_learns_the_words_of_the_traffic_and_a_fifth_is_kept_unseen(fragile, tmp_path):
+    """The messages have a word that no row has, beside words that the teacher knows."""
+    marks = ("quick", "john")
+    messages = [f"{marks[1 - label]} {text}" for text, label in TRAIN[:60]]
+    options = {"rows": TRAIN, "epochs": 12, "learning_rate": 1e-3, "edits": False}
+    taught = retrain(fragile, tmp_path, messages=messages, **options)
+    record = Training.load(tmp_path)
+    assert record.unseen.keys() == {*range(12)} and record.taught + record.without_class == 48
+
+    def lean(model):
+        good, bad = (scores(model, mark + " {}").softmax(dim=1)[:, 1].mean() for mark in marks)
+        return good - bad
+
+    assert lean(taught) > lean(retrain(fragile, tmp_path / "untaught", **options))
 
 
 @pytest.mark.slow

@@ -91,7 +91,9 @@ def test_harden_works_in_the_language_of_its_rows(tmp_path):
     guard = result.hardened_model.guard
     assert guard("Die Geschcihte ist wunderbar") == "Die Geschichte ist wunderbar"
     rows = [json.loads(line)["text"] for line in (tmp_path / "augmented.jsonl").open()]
-    assert len(rows) > 20 and not re.search(r"(?i)\b(the|thanks|sent|hello)\b", " ".join(rows))
+    assert len(rows) > len(train) and not re.search(
+        r"(?i)\b(the|thanks|sent|hello)\b", " ".join(rows)
+    )
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ MOST_OTHER_LABELS = 2_000
 LONGEST = 10_000
 """The characters that are kept of a message."""
 TRUE_LABEL, CHOSEN_AS = "true_label", "chosen_as"
-"""Two columns of the sheet of suspects."""
+"""Two columns of a sheet of messages to label."""
+SPOT_CHECK = "spot check"
+"""How a message was chosen, if at random."""
 _SENDERS = ("role", "sender", "speaker", "from", "author")
 _BOTS = frozenset({"bot", "chatbot", "assistant", "system", "agent"})
 
@@ -56,13 +58,15 @@ class Traffic:
     path: str | None = None
     """Where the file can be read again."""
     notes: tuple[str, ...] = ()
+    chosen_as: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Why each labelled message was on its sheet, where that says."""
 
     def digest(self) -> str:
         """Hash all that a run takes from the file, but for its labels."""
-        return _digest([self.rows, *self.messages, *self.pairs])
+        return digest_of([self.rows, *self.messages, *self.pairs])
 
     def labels_digest(self) -> str:
-        return _digest(sorted(self.labels.items()))
+        return digest_of(sorted(self.labels.items()))
 
 
 def key_of(text: str) -> str:
@@ -97,16 +101,22 @@ def load_traffic(
             raise InputError(f"Every message in {name} is empty. Check --traffic-column.")
         found = _labels(columns, rows, _column(columns, TRUE_LABEL), messages)
         unused = [c for c in columns.top if c.ends_in(LABEL_NAMES) and c.cells]
-    notes = []
+    notes, chosen_as = [], dict[str, str]()
     if labels is not None:
-        found |= _returned_labels(labels, options, column or own, messages)
+        returned, chosen_as = read_sheet(labels, options, column or own, messages)
+        if not returned:
+            raise InputError(
+                f"{labels if _is_named(labels) else 'The sheet'} has no labels. Fill in its column "
+                f"{TRUE_LABEL}, with 'none' for a message that fits no class."
+            )
+        found |= returned
     elif unused and not found:
         notes.append(
             f"The column {listed(unused[:1])} of {name} was not used, as it may hold a model's "
             f"answers. If people checked it, rename it {TRUE_LABEL}."
         )
     path = str(Path(name).resolve()) if _is_named(source) and Path(name).is_file() else None
-    return Traffic(name, count, messages, (), found, column or own, path, tuple(notes))
+    return Traffic(name, count, messages, (), found, column or own, path, tuple(notes), chosen_as)
 
 
 def _is_named(source: Any) -> bool:
@@ -202,19 +212,16 @@ def _pairs(columns: Columns, written: Column, seed: int) -> Traffic:
     return Traffic(columns.source, count, pairs=pairs)
 
 
-def _returned_labels(
+def read_sheet(
     source: Any, options: DataOptions, column: str | None, sample: Sequence[Message]
-) -> dict[str, Label]:
+) -> tuple[dict[str, Label], dict[str, str]]:
+    """Read the labels that people gave some messages, and why each was chosen, by `key_of` it."""
     with _opened(source, options, "--traffic-labels") as (name, table):
         columns = Columns(name, table)
         truth = _column(columns, TRUE_LABEL) or _column(columns, "label")
         rows = _rows(columns, column if columns.named(column or "") else None)
-        if not (found := _labels(columns, rows, truth, sample)):
-            raise InputError(
-                f"{name} has no labels. Fill in its column {TRUE_LABEL}, with 'none' for a "
-                "message that fits no class."
-            )
-    return found
+        chosen_as = _labels(columns, rows, _column(columns, CHOSEN_AS), sample)
+        return _labels(columns, rows, truth, sample), {k: fold(v) for k, v in chosen_as.items()}
 
 
 def _labels(
@@ -233,7 +240,7 @@ def _labels(
     return found
 
 
-def _digest(items: Iterable[object]) -> str:
+def digest_of(items: Iterable[object]) -> str:
     digest = hashlib.sha256()
     for item in items:
         digest.update(json.dumps(item).encode())

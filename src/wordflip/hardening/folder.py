@@ -12,16 +12,18 @@ from wordflip.core.writing import refuse_other_files, write_atomically, writing
 from wordflip.store.folder import LOCK, locked
 from wordflip.victims.sklearn import SUFFIXES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD = "hardening.json"
 MODEL, GUARD, AUGMENTED = "model", "guard.json", "augmented.jsonl"
 CHECKPOINT, DRAFT = "checkpoint", "draft"
 PARTIAL_CHECKPOINT = "checkpoint.tmp"
-AUDITS, KEPT_OUT = ("before", "after"), ("kept-out-before", "kept-out-after")
+AUDITS = ("before", "after")
+_OF_VERSION_1 = ("kept-out-before", "kept-out-after")
+REMEDIES, SHEET = "remedies.json", "to-label.csv"
 PAGE, REPLACED = "comparison.html", "after.replaced"
 _MADE = (
     *(MODEL + suffix for suffix in ("", *SUFFIXES)),
-    *(GUARD, AUGMENTED, CHECKPOINT, DRAFT, PAGE, REPLACED, AUDITS[1], KEPT_OUT[1]),
+    *(GUARD, AUGMENTED, CHECKPOINT, DRAFT, PAGE, REPLACED, AUDITS[1], REMEDIES, SHEET),
 )
 """The files and folders that depend on the training."""
 
@@ -57,7 +59,7 @@ def opened(out: Path) -> Iterator[None]:
 
 def start_again(out: Path) -> None:
     """Replace the hardening by the first audit of a new one, which was written under DRAFT."""
-    remove(out, *(name for name in _MADE if name != DRAFT), AUDITS[0], KEPT_OUT[0])
+    remove(out, *(name for name in _MADE if name != DRAFT), AUDITS[0], *_OF_VERSION_1)
     write_record(out, {"settings": None})
     with writing(out):
         (out / DRAFT).replace(out / AUDITS[0])
@@ -69,7 +71,7 @@ def record_settings(out: Path, settings: Mapping[str, Any]) -> None:
     wanted = json.loads(json.dumps(settings))
     if stored is None or not any((out / name).exists() for name in _MADE):
         write_record(out, {"settings": wanted})
-    elif changed := [name for name, value in wanted.items() if stored.get(name, value) != value]:
+    elif changed := [name for name, value in wanted.items() if stored.get(name) != value]:
         raise InputError(
             f"{out} holds a hardening with other settings ({', '.join(changed)}). Use the same "
             "ones to resume it, another --out for a new one, or --fresh to replace it."

@@ -5,8 +5,8 @@ from typing import Literal
 
 from wordflip.core.options import Options, option
 
-TEST_ROWS = 500
-"""More than an audit's own sample, as a small change in clean accuracy has to show."""
+TEST_ROWS, AUDITED_ROWS = 1000, 200
+"""The verdict takes more rows than the audits, as a small change in accuracy has to show."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,15 +32,19 @@ class HardenOptions(Options):
         least=0,
         setting=True,
     )
-    rounds: int = option(3, "scikit-learn: times to make copies and refit.", least=1)
+    rounds: int = option(3, "scikit-learn: copies of each row, for each remedy.", least=1)
     hardest_of: int | None = option(
         None,
-        "Train on the hardest of this many copies of a row (2).",
+        "Transformers: train on the hardest of this many copies of a row (2).",
         least=1,
         most=64,
         setting=True,
     )
     edits: bool = option(True, "Without edits, the same training is a control.", setting=True)
-    max_accuracy_drop: float = option(
-        0.015, "Exit 1 if clean accuracy falls by more.", least=0, most=1, identity=False
+    max_accuracy_drop: float | None = option(
+        None,
+        "Exit 1 if clean accuracy falls by more. Default: 0.015, unless it is a row or two.",
+        least=0,
+        most=1,
+        identity=False,
     )

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 from wordflip.core.errors import InputError, needs_extra
 from wordflip.core.options import ModelOptions
 from wordflip.core.plugins import is_reference, load_reference
-from wordflip.hardening.augmenter import Augmenter
+from wordflip.hardening.material import Material
+from wordflip.hardening.teaching import Teaching
 from wordflip.runner.job import Job
-from wordflip.runner.observer import Observer
 from wordflip.victims.guarded import GUARDED
 from wordflip.victims.http.address import is_server
 from wordflip.victims.prompts import PROMPTED
@@ -23,7 +23,7 @@ from wordflip.victims.zero_shot import ZERO_SHOT
 
 _log = logging.getLogger("wordflip")
 
-Retrainer: TypeAlias = Callable[[Augmenter, Path, Observer], Path]
+Retrainer: TypeAlias = Callable[[Material, Teaching, Path], Path]
 """Trains a copy of the model, going on from what the folder holds, and returns where it is."""
 
 
@@ -52,14 +52,14 @@ def _retrainer(job: Job) -> Retrainer | None:
         elif path.suffix.lower() in SUFFIXES and path.is_file():
             model, suffix = load_estimator(path, job.model_options), path.suffix.lower()
         else:
-            return _for_transformer(spec, job) if saved_kind(path) in (None, "lora") else None
+            return _for_transformer(spec) if saved_kind(path) in (None, "lora") else None
     parts = model if isinstance(model, tuple | list) else [model]
     if any(map(is_of_transformers, parts)):
         asked = job.model_options.prompt or job.model_options.label_words
         plain = getattr(model, "task", None) != "zero-shot-classification" and not asked
         weights = [part.model if hasattr(part, "task") else part for part in parts]
         trainable = plain and any("ForSequenceClass" in type(each).__name__ for each in weights)
-        return _for_transformer(model, job) if trainable else None
+        return _for_transformer(model) if trainable else None
     # Under --goal-label the rows give one label, and a refit would forget the others.
     refittable = all(hasattr(model, name) for name in ("get_params", "fit", "classes_"))
     if job.attack.goal_label or not refittable:
@@ -70,11 +70,11 @@ def _retrainer(job: Job) -> Retrainer | None:
     return partial(refit_pipeline, model, suffix)
 
 
-def _for_transformer(model: Any, job: Job) -> Retrainer:
+def _for_transformer(model: Any) -> Retrainer:
     with needs_extra("hf", "Retraining a transformer"):
         from wordflip.hardening.transformer import retrain_transformer
 
-    return partial(retrain_transformer, model, job.model_options)
+    return partial(retrain_transformer, model)
 
 
 def needs_trust(pipeline: Path) -> bool:

@@ -11,7 +11,7 @@ from wordflip.auditing.trials import EditTester
 from wordflip.core.errors import RunStopped
 from wordflip.core.text import Edit
 from wordflip.core.writing import write_atomically
-from wordflip.hardening.kept_out import EditSplit
+from wordflip.hardening.findings import EditSplit
 from wordflip.runner.follow_up import FollowUpContext
 
 SINGLE_EDITS = "single-edits.json"

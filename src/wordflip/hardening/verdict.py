@@ -1,160 +1,185 @@
-"""Decides whether hardening helped, from each figure before and after on the same rows."""
+"""Decides whether a hardened model is better, on evidence that its training did not make.
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+Agreement with the teacher is no evidence, and accuracy under our own attack passes nothing.
+"""
 
-from wordflip.analysis.comparison import Comparison
-from wordflip.analysis.intervals import Estimate, paired_share_interval
-from wordflip.analysis.measures import ATTACKED_ACCURACY, ORIGINAL_ACCURACY, Measure, moved
-from wordflip.hardening.single_edits import Outcomes, read_single_edits
-from wordflip.store.run import StoredRun
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from wordflip.core.printing import counted, listed
+from wordflip.hardening.changes import BeforeAfter
+from wordflip.hardening.figures import Figures
+from wordflip.hardening.material import Training
+
+SHOWN, SETTLED = 0.025, 0.05
+"""One-sided p-values. The second is for labelled messages, on which only one figure is tested."""
+ACCURACY_DROP, CLASS_DROP, FEWER_SURE = 0.015, 0.05, 0.15
+MORE_WRONG, MORE_WITHOUT_CLASS = 0.01, 0.03
+"""The changes for the worse that are borne."""
+COLLAPSE, FEWEST_IN_CLASS = 0.5, 5
+"""A class is also worse if so many rows, and that share of all that it had right, are lost."""
+TEACHERS_LEAD, MOST_SIGNS = 0.03, 2
+
+_HEADLINES = {
+    "better": "The hardened model is better.",
+    "unproven": "The hardened model is no worse, and probably better. The gain is unproven.",
+    "not_better": "The hardened model is not better.",
+}
 
 
-class BeforeAfter(NamedTuple):
-    title: str
-    before: float
-    after: float
-    change: Estimate
-
-    def to_dict(self) -> dict[str, Any]:
-        change, low, high, rows = self.change
-        shares = {"title": self.title, "before": self.before, "after": self.after}
-        return shares | {"change": change, "low": low, "high": high, "rows": rows}
-
-    @property
-    def moved(self) -> str:
-        return moved(self.before, self.after, self.change)
+@dataclass(frozen=True)
+class SuiteChange:
+    broken: Sequence[str] = ()
+    fixed: Sequence[str] = ()
+    """The names of checks."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    clean: BeforeAfter
-    attacked: BeforeAfter
-    kept_out: BeforeAfter | None
-    chance: Mapping[str, BeforeAfter]
-    """By family."""
-    rules: Mapping[str, BeforeAfter]
-    """By key."""
-    tolerance: float
-    trained_on: Collection[str] = ()
-    """The findings about a whole kind of edit of which no case was kept out of training."""
+    figures: Figures
+    training: Training = field(default_factory=Training)
+    suite: SuiteChange = SuiteChange()
+    has_messages: bool = False
+    """If so, only labelled rows and messages can show a gain, and the styles cannot."""
+    sheet_is_labelled: bool = False
+    max_accuracy_drop: float | None = None
+    is_guard: bool = False
+    """A guard has learnt none of our edits, so random ones say something about it."""
 
-    @property
-    def figures(self) -> list[BeforeAfter]:
-        accuracies = filter(None, (self.clean, self.attacked, self.kept_out))
-        return [*accuracies, *self.chance.values(), *self.rules.values()]
-
-    @property
-    def _fixed(self) -> list[BeforeAfter]:
-        return [
-            f for k, f in self.rules.items() if f.change.direction < 0 and k not in self.trained_on
-        ]
-
-    @property
-    def _worse(self) -> bool:
-        return any(f.change.direction < 0 for f in (self.attacked, self.kept_out) if f)
-
-    @property
-    def gained(self) -> bool:
-        """A fixed finding counts, though the search may find other ways to flip the same rows."""
-        return not self._worse and (self.attacked.change.direction > 0 or bool(self._fixed))
-
-    @property
-    def fell(self) -> bool:
-        return -self.clean.change.value > self.tolerance + 1e-9
+    @cached_property
+    def outcome(self) -> Literal["better", "unproven", "not_better"]:
+        if any(self._harms()):
+            return "not_better"
+        if any(self._gains()):
+            return "better"
+        return "unproven" if any(self._signs()) and not self.sheet_is_labelled else "not_better"
 
     @property
     def passed(self) -> bool:
-        return self.gained and not self.fell
+        return self.outcome != "not_better"
 
     @property
-    def sentences(self) -> list[str]:
-        headline = "The hardened model is more robust."
-        if self._worse:
-            headline = "Some edits flip the hardened model more easily. Keep the original."
-        elif not self.gained:
-            headline = "Nothing was gained that can be told from chance. Keep the original."
-        elif self.fell:
-            headline = "The hardened model is more robust, but less accurate. Keep the original."
-        said = [headline, f"Accuracy under attack went {self.attacked.moved}."]
-        if self.fell:
-            said.append(
-                f"Clean accuracy fell {self.clean.moved}, which is more than the "
-                f"{100 * self.tolerance:g} points of --max-accuracy-drop."
+    def is_shown_on_messages(self) -> bool:
+        return self.figures.messages is not None and self.figures.messages.rises(SETTLED)
+
+    def _harms(self) -> Iterator[str]:
+        figures, limit = self.figures, self.max_accuracy_drop
+        if limit is not None and -figures.clean.change.value > limit + 1e-9:
+            yield (
+                f"Clean accuracy fell {figures.clean.moved}, which is more than the "
+                f"{100 * limit:g} points of --max-accuracy-drop."
             )
-        if self.kept_out and self.kept_out.change.direction < 0:
-            said.append(
-                f"Under the edits that were kept out of training it fell {self.kept_out.moved}."
+        falling = (
+            (figures.clean if limit is None else None, ACCURACY_DROP),
+            (figures.kept_out, max(ACCURACY_DROP, limit or 0)),
+            (figures.messages, ACCURACY_DROP),
+        )
+        rising = (
+            (figures.confident_wrong, MORE_WRONG),
+            (figures.confident_without_class, MORE_WITHOUT_CLASS),
+        )
+        yield from (_went(f) for f, borne in falling if f and f.falls(by=borne))
+        yield from (_went(f) for f, borne in rising if f and f.rises(by=borne))
+        if (sure := figures.confident_right) and sure.falls(SHOWN, max(FEWER_SURE, limit or 0)):
+            yield _went(sure)  # or a model that is never sure would pass
+        if worse := [name for name, f in figures.classes.items() if self._class_is_worse(f)]:
+            yield f"It is clearly less accurate on {listed(worse)}."
+        if self.suite.broken:
+            yield f"It does worse on these checks of your suite: {listed(self.suite.broken)}."
+
+    def _class_is_worse(self, figure: BeforeAfter) -> bool:
+        if self.figures.sides:  # a filter must not pay for one side with the other
+            return figure.falls(by=ACCURACY_DROP)
+        lost = figure.fell - figure.rose
+        collapsed = lost >= FEWEST_IN_CLASS and figure.after <= (1 - COLLAPSE) * figure.before
+        return collapsed or figure.falls(SHOWN / len(self.figures.classes), CLASS_DROP)
+
+    def _gains(self) -> Iterator[str]:
+        figures = self.figures
+        if figures.messages and self.is_shown_on_messages:
+            yield _went(figures.messages)
+        shown = (figures.clean, None if self.has_messages else figures.kept_out)
+        yield from (_went(figure) for figure in shown if figure and figure.rises(SHOWN))
+
+    def _signs(self) -> Iterator[str]:
+        """Yield the reasons to expect a gain that the evidence is too weak or too near to show."""
+        figures, training = self.figures, self.training
+        if training.taught:
+            yield (
+                f"It was taught {counted(training.taught, 'message')} of your traffic, and only "
+                "labelled messages can show what that gains."
             )
-        elif self.kept_out and self.kept_out.change.direction == 0 < self.attacked.change.direction:
-            said.append(
-                "No gain shows on the edits that were kept out of training, so it may not reach "
-                "other wordings."
+        if figures.fixed:
+            found = counted(len(figures.rules), "finding")
+            yield f"It has fixed or clearly reduced {len(figures.fixed)} of {found}."
+        evaded = (figure for side, figure in figures.sides.items() if side != "wrongly_blocked")
+        rates = (*evaded, *(figures.chance.values() if self.is_guard else ()))
+        yield from (_went(figure) for figure in rates if figure.change.direction < 0)
+        if self.suite.fixed:
+            yield f"It passes checks of your suite that failed before: {listed(self.suite.fixed)}."
+        leaning = (figures.messages, figures.clean, figures.kept_out, training.set_aside)
+        yield from (_went(figure) for figure in leaning if figure and figure.rises())
+
+    @property
+    def reasons(self) -> list[str]:
+        figures = self.figures
+        said = [*self._harms()] or [*self._gains()]
+        if not said and self.sheet_is_labelled:
+            won, lost = (
+                (figures.messages.rose, figures.messages.fell) if figures.messages else (0, 0)
             )
-        if measured := self.rules.keys() - set(self.trained_on):
+            said = [
+                f"Of the labelled messages it alone has {won} right, and the original alone "
+                f"{lost}, which shows no clear gain."
+            ]
+        said = (
+            said
+            or [*self._signs()][:MOST_SIGNS]
+            or ["Nothing was gained that can be told from chance."]
+        )
+        if figures.attacked and figures.attacked.change.direction:
+            said.append(f"{_went(figures.attacked)} That is by our own edits, and decides nothing.")
+        if windows := self.training.windows:
             said.append(
-                f"{len(self._fixed)} of the {len(measured)} findings that apply to the test "
-                "rows flip clearly fewer of them."
+                f"The guard's windows block {windows.extra_blocked:.1%} more of the harmless "
+                f"training rows, and take {windows.calls:.1f} calls for each."
             )
-        if len(measured) < len(self.rules):
+        if (teacher := figures.teacher) and teacher.rises(SHOWN, TEACHERS_LEAD):
             said.append(
-                "A finding that is measured on phrases that were trained on does not count."
+                f"The teacher, a classifier on a sentence encoder, is much better than the best "
+                f"that was made of this model: {teacher.after:.1%} against {teacher.before:.1%}."
             )
         return said
 
+    @property
+    def headline(self) -> str:
+        return _HEADLINES[self.outcome]
+
     def to_dict(self) -> dict[str, Any]:
+        figures = self.figures
+        named = {
+            "original_accuracy": figures.clean,
+            "attacked_accuracy": figures.attacked,
+            "kept_out_accuracy": figures.kept_out,
+            "traffic_accuracy": figures.messages,
+            "confident_wrong": figures.confident_wrong,
+            "confident_right": figures.confident_right,
+            "confident_without_class": figures.confident_without_class,
+            "teacher_accuracy": figures.teacher,
+        }
+        groups = {"classes": figures.classes, "chance": figures.chance, "rules": figures.rules}
+        groups["filter"] = figures.sides
+        of_training = {"remedies", "sharpness", "taught", "without_class", "windows", "rewrites"}
         return {
             "passed": self.passed,
-            "verdict": " ".join(self.sentences),
-            "original_accuracy": self.clean.to_dict(),
-            "attacked_accuracy": self.attacked.to_dict(),
-            "kept_out_accuracy": self.kept_out and self.kept_out.to_dict(),
-            "chance": {name: figure.to_dict() for name, figure in self.chance.items()},
-            "rules": {key: figure.to_dict() for key, figure in self.rules.items()},
+            "outcome": self.outcome,
+            **{key: figure and figure.to_dict() for key, figure in named.items()},
+            **{key: {n: f.to_dict() for n, f in group.items()} for key, group in groups.items()},
+            **self.training.model_dump(include=of_training),
         }
 
 
-def make_verdict(
-    audits: Sequence[StoredRun],
-    kept_out: Sequence[StoredRun],
-    phrases: Mapping[str, str],
-    trained_on: Collection[str],
-    tolerance: float,
-) -> Verdict:
-    """Each pair of runs is the original's and then the hardened model's. `phrases` name rules."""
-    old, new = (read_single_edits(run.folder) for run in audits if run.folder)
-    families = {name: f"Chance: {name}" for name in sorted(old["families"])}
-    notes = dict.fromkeys(old.get("kept_out", ()), " (kept-out cases)")
-    notes |= dict.fromkeys(trained_on, " (trained-on cases)")
-    findings = {key: f"Finding: {phrase}{notes.get(key, '')}" for key, phrase in phrases.items()}
-    return Verdict(
-        _accuracy("Clean accuracy", audits, ORIGINAL_ACCURACY),
-        _accuracy("Accuracy under attack", audits, ATTACKED_ACCURACY),
-        _accuracy("Under kept-out edits", kept_out, ATTACKED_ACCURACY) if kept_out else None,
-        _rates(families, old["families"], new["families"]),
-        _rates(findings, old["rules"], new["rules"]),
-        tolerance,
-        trained_on,
-    )
-
-
-def _accuracy(title: str, runs: Sequence[StoredRun], measure: Measure) -> BeforeAfter:
-    paired = Comparison(runs).paired(measure)
-    assert paired and paired.changes[1]  # both runs are valid, on the same labelled rows
-    return BeforeAfter(
-        title, paired.estimates[0].value, paired.estimates[1].value, paired.changes[1]
-    )
-
-
-def _rates(titles: Mapping[str, str], old: Outcomes, new: Outcomes) -> dict[str, BeforeAfter]:
-    """Compare flip rates on the rows that both models have right and that the edit applies to."""
-    figures = {}
-    for name, title in titles.items():
-        rows = sorted(old.get(name, {}).keys() & new.get(name, {}).keys())
-        before, after = ([side[name][row] for row in rows] for side in (old, new))
-        if change := paired_share_interval(before, after):
-            figures[name] = BeforeAfter(
-                title, sum(before) / len(rows), sum(after) / len(rows), change
-            )
-    return figures
+def _went(figure: BeforeAfter) -> str:
+    return f"{figure.title} went {figure.moved}."

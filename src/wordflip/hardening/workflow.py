@@ -1,81 +1,45 @@
-"""Runs a hardening: audit, retrain or guard, audit again, and compare."""
+"""Runs a hardening: audit, retrain or guard, audit again, and judge the two models."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from wordflip.analysis.comparison import Comparison
-from wordflip.auditing.workflow import audit_job, write_page
-from wordflip.core.errors import InputError, RunStopped
-from wordflip.core.options import split_options
+from wordflip.auditing.workflow import write_page
+from wordflip.core.errors import RunStopped
+from wordflip.core.text import Example, ModelInput
 from wordflip.core.writing import write_atomically
-from wordflip.hardening import folder
-from wordflip.hardening.augmenter import Augmenter
+from wordflip.data.traffic import digest_of, key_of
+from wordflip.hardening import folder, sheet
+from wordflip.hardening.copies import KEPT_OUT_STYLES, Copier
+from wordflip.hardening.evidence import Answers, EvidenceStep, inputs_of, styled_rows
+from wordflip.hardening.figures import on_labelled_texts, with_audits
+from wordflip.hardening.findings import EditSplit, choose_phrases, findings_to_fix
 from wordflip.hardening.guarding import write_guard
-from wordflip.hardening.inputs import findings_to_fix, labelled_rows, load_audit, load_training
-from wordflip.hardening.kept_out import LISTED_FAMILIES, EditSplit, KeptOutJob, choose_phrases
-from wordflip.hardening.options import TEST_ROWS, HardenOptions
+from wordflip.hardening.inputs import LabelledRow, labelled_rows, training_rows
+from wordflip.hardening.judging import BothAnswers, labelled_on_sheet, run_on_both
+from wordflip.hardening.material import Material, Training, confidence_threshold
+from wordflip.hardening.messages import Messages, distinct_messages, divide, messages_to_score
+from wordflip.hardening.outcome import Outcome
 from wordflip.hardening.retraining import find_retrainer, needs_trust
-from wordflip.hardening.single_edits import SingleEditsStep, read_single_edits
-from wordflip.hardening.verdict import Verdict, make_verdict
+from wordflip.hardening.rewording import Rewording
+from wordflip.hardening.setup import Setup
+from wordflip.hardening.single_edits import read_single_edits
+from wordflip.hardening.teaching import Teaching
+from wordflip.hardening.verdict import SuiteChange, Verdict
 from wordflip.report.page import comparison_page
+from wordflip.rewriting.choice import public_name
 from wordflip.runner.execute import execute
-from wordflip.runner.follow_up import FollowUp
 from wordflip.runner.job import Job
 from wordflip.runner.observer import Observer
-from wordflip.runner.parts import sources_in
-from wordflip.runner.registry import SOURCES
-from wordflip.store.findings import RuleFinding
 from wordflip.store.run import StoredRun
-from wordflip.training.folder import check_apart
+from wordflip.traffic.forecast import Forecaster
+from wordflip.traffic.messages.labels import NO_CLASS, classes_given, has_catch_all
+from wordflip.traffic.styles import STYLES
 from wordflip.victims.guarded import GUARD
-from wordflip.victims.spec import public_name
-
-_FILE_OPTIONS = (
-    "search",
-    "bins",
-    "memory",
-    "thesaurus",
-    "vectors",
-    "mlm_model",
-    "similarity_model",
-)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    original: Any
-    hardened: Any
-    """What `--model` takes. A guard before a Python object is an object too."""
-    needs_trust: bool
-    """Whether it loads only with --trust-remote-code."""
-    method: str
-    before: StoredRun
-    after: StoredRun
-    verdict: Verdict
-    texts_sent: int
-
-    @property
-    def model(self) -> Any:
-        """The model to ship: the original, unless the verdict passed."""
-        return self.hardened if self.verdict.passed else self.original
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "model": _name(self.model),
-            "hardened_model": _name(self.hardened),
-            "method": self.method,
-            **self.verdict.to_dict(),
-            "texts_sent": self.texts_sent,
-            "before": self.before.summary,
-            "after": self.after.summary,
-        }
-
-
-def _name(model: Any) -> str | None:
-    return public_name(os.fspath(model)) if isinstance(model, str | os.PathLike) else None
 
 
 def harden(
@@ -83,108 +47,182 @@ def harden(
     model: Any,
     test: Any,
     out: Path,
-    from_run: StoredRun | Path | None,
     families: Any,
     given: Mapping[str, Any],
     observer: Observer,
 ) -> Outcome:
-    own = {spec.name for spec in fields(HardenOptions)}
-    options: HardenOptions
-    (options,) = split_options({k: v for k, v in given.items() if k in own}, HardenOptions)
-    audit = load_audit(from_run) if from_run else None
-    findings = audit.findings.rules if audit and audit.findings else []
-    job = _audit(test, model, families, findings, {k: v for k, v in given.items() if k not in own})
-    parts = (getattr(job.attack, name) for name in _FILE_OPTIONS)
-    found_in = audit and audit.folder
-    check_apart(out, [model, train, test, found_in, *parts, *sources_in(job.attack.candidates)])
-    data = load_training(train, test, job)
-    # All the labelled rows say what may be trained on. The audits are as anyone's would be.
-    pooled = replace(job, data=replace(job.data, reference=[*job.data.reference, *data.reference]))
-    # A hardening goes on as its first audit measured it. Release 0.1 fixed every finding, and kept
-    # none of their cases out.
-    earlier = {} if job.transport.fresh else read_single_edits(out / folder.AUDITS[0])
-    if audit and (not earlier or "kept_out" in earlier):
-        findings = findings_to_fix(audit, pooled)
-    findings = [each for each in findings if each.key != each.family]  # chance measures those
-    retrain = find_retrainer(job, options.method)
-    keys = tuple(key for finding in findings for key in finding.keys)
-    to_keep_out = choose_phrases(job, keys) if retrain else {}
-    split = EditSplit(keys, earlier.get("kept_out", {}) if earlier else to_keep_out)
-    single_edits = SingleEditsStep(split, {finding.key: finding.keys for finding in findings})
-
+    hardening = Hardening(Setup.of(train, model, test, out, families, given), out, observer)
     with folder.opened(out):
+        return hardening.carry_out()
+
+
+class Hardening:
+    def __init__(self, setup: Setup, out: Path, observer: Observer) -> None:
+        self._setup, self._out, self._observer = setup, out, observer
+        self._fresh, job = setup.audit.transport.fresh, setup.audit
+        self._job = replace(job, transport=replace(job.transport, fresh=False))
+        if self._fresh:
+            sheet.refuse_to_lose_labels(out, job.data_options)
+        self._retrain = find_retrainer(job, setup.options.method)
+        self._choose_findings()
+        # A guard is trained on no style, so all are kept out.
+        self._styled = styled_rows(setup.tested, KEPT_OUT_STYLES if self._retrain else [*STYLES])
+        self._distinct = distinct_messages(setup.traffic, setup.all_tests)
+        record = {} if self._fresh else folder.read_record(out) or {}
+        self._sheet_ids = set(record.get("sheet_ids", ()))
+        self._on_sheet = {key_of(m.text) for m in self._distinct if m.id in self._sheet_ids}
+        self._pairs = Forecaster.of(setup.training, setup.traffic.pairs if setup.traffic else ())
+
+    def _choose_findings(self) -> None:
+        """Go on as the first audit measured. Release 0.1 fixed every finding, and kept out none."""
+        audit = self._setup.found_by
+        findings = audit.findings.rules if audit and audit.findings else []
+        earlier = {} if self._fresh else read_single_edits(self._out / folder.AUDITS[0])
+        if audit and (not earlier or "kept_out" in earlier):
+            findings = findings_to_fix(audit, self._setup.training)
+        self._findings = [each for each in findings if each.key != each.family]  # chance has those
+        keys = tuple(key for finding in self._findings for key in finding.keys)
+        to_keep_out = choose_phrases(self._job, keys) if self._retrain else {}
+        self._split = EditSplit(keys, earlier.get("kept_out", {}) if earlier else to_keep_out)
+        self._trained_on = to_keep_out.keys() - self._split.phrases.keys()
+
+    def carry_out(self) -> Outcome:
+        setup, out = self._setup, self._out
+        rows = [*inputs_of(setup.tested.data.examples), *chain(*self._styled.values())]
+        compared = inputs_of(messages_to_score(self._distinct, setup.traffic, self._on_sheet))
         # What --fresh replaces is kept until the model and the rows have proved usable.
-        if fresh := job.transport.fresh:
+        if self._fresh:
             folder.remove(out, folder.DRAFT)
-        first = out / (folder.DRAFT if fresh else folder.AUDITS[0])
-        job = replace(job, transport=replace(job.transport, fresh=False))
-        before = _run(job, first, observer, "Auditing the original", single_edits)
-        data = data.select(None, options.train_rows, job.attack.seed)
-        classes = before.manifest.model.classes
-        rows = labelled_rows(data, classes, job)
-        if fresh:
+        first = out / (folder.DRAFT if self._fresh else folder.AUDITS[0])
+        before = self._audit(self._job, first, "Auditing the original", [*rows, *compared])
+        messages, labels_of_sheet = self._divide_messages(before)
+        material = self._material(before, messages)
+        if self._fresh:
             folder.start_again(out)
             write_page(before := StoredRun.load(out / folder.AUDITS[0]))
-        settings = {"training rows": data.digest(), "findings": keys, **options.identity()}
-        folder.record_settings(out, settings)
-        augmenter = Augmenter(rows, classes, pooled, split, options)
-        trust = job.model_options.trust_remote_code
-        if retrain:
-            hardened: Any = str(path := retrain(augmenter, out, observer))
-            folder.remove(out, folder.CHECKPOINT, folder.PARTIAL_CHECKPOINT)
-            trust = needs_trust(path) if path.is_file() else trust
-        else:
-            hardened = write_guard(augmenter, job.detector.usual, out).before(model)
-            if isinstance(model, str | os.PathLike):
-                hardened = f"{GUARD}{out / folder.GUARD}:{os.fspath(model)}"
-        # A pipeline's new file is our own copy of a model that was loaded already.
-        model_options = replace(job.model_options, trust_remote_code=trust)
-        new = replace(job, model=hardened, model_options=model_options)
-        after = _run(new, out / folder.AUDITS[1], observer, "Auditing the new model", single_edits)
+        folder.record_settings(out, settings := self._settings(messages))
 
-        kept_out = []
-        if retrain and any(each in LISTED_FAMILIES for each in sources_in(job.attack.candidates)):
-            kept_out = [
-                _run(KeptOutJob.like(each, split), out / name, observer, "Trying kept-out edits")
-                for each, name in zip((job, new), folder.KEPT_OUT, strict=True)
-            ]
-        phrases = {finding.key: finding.phrase for finding in findings}
-        trained_on = to_keep_out.keys() - split.phrases.keys()
-        verdict = make_verdict(
-            (before, after), kept_out, phrases, trained_on, options.max_accuracy_drop
+        new, training = self._new_model(material), Training.load(out)
+        if material.rewording and material.rewording.tally:
+            training.rewrites = material.rewording.tally
+            training.save(out)
+        asked = [each.text for each in messages.judging] if training.unseen else compared
+        after = self._audit(new, out / folder.AUDITS[1], "Auditing the new model", [*rows, *asked])
+        suite, sent = SuiteChange(), 0
+        if setup.suite is not None:
+            suite, sent = run_on_both(setup.suite, (self._job, new), self._observer)
+
+        both = BothAnswers(*(Answers(out / name) for name in folder.AUDITS))
+        candidates = both.compared(messages, training)
+        on_sheet = [each for each in candidates if each.message.id in self._sheet_ids]
+        settling = labelled_on_sheet(on_sheet, labels_of_sheet)
+        tested = labelled_rows(setup.tested.data, before.manifest.model.classes, self._job)
+        figures = on_labelled_texts(
+            both.to((label, inputs_of([example])) for example, label in tested),
+            both.to((label, self._styled.get(example.id, ())) for example, label in tested),
+            [*both.to((label, [text]) for text, label in messages.judging), *settling],
+            before.labels,
+            None if before.manifest.model.output == "labels" else material.threshold,
         )
-        sent = sum(run.manifest.texts_sent for run in (before, after, *kept_out))
-        method = "retrain" if retrain else "guard"
-        outcome = Outcome(model, hardened, trust, method, before, after, verdict, sent)
+        phrases = {finding.key: finding.phrase for finding in self._findings}
+        figures = with_audits(figures, (before, after), phrases, self._trained_on)
+        figures = replace(figures, teacher=both.teachers_lead(tested, training))
+        labelled = len(settling) >= max(1, sheet.LABELLED * len(on_sheet))
+        limit = setup.options.max_accuracy_drop
+        verdict = Verdict(
+            figures, training, suite, bool(self._distinct), labelled, limit, not self._retrain
+        )
+
+        wanted = verdict.passed and not (labelled or verdict.is_shown_on_messages)
+        if wanted and not (out / folder.SHEET).exists():
+            on_sheet = on_sheet or sheet.most_telling(candidates, confidence_threshold(self._job))
+            if on_sheet:
+                sheet.write_sheet(out, on_sheet, before.labels)
+        outcome = Outcome(
+            self._job.model,
+            new.model,
+            new.model_options.trust_remote_code,
+            "retrain" if self._retrain else "guard",
+            before,
+            after,
+            verdict,
+            sent + training.texts_sent + before.manifest.texts_sent + after.manifest.texts_sent,
+            setup.dropped,
+            out / folder.SHEET if wanted and on_sheet else None,
+        )
         write_atomically(out / folder.PAGE, comparison_page(Comparison((before, after))).encode())
-        folder.write_record(out, {"settings": settings, **outcome.to_dict()})
-    return outcome
+        ids = sorted(each.message.id for each in on_sheet)
+        folder.write_record(out, {"settings": settings, "sheet_ids": ids, **outcome.to_dict()})
+        return outcome
 
+    def _audit(self, job: Job, out: Path, title: str, texts: Sequence[ModelInput]) -> StoredRun:
+        step = EvidenceStep(self._split, {each.key: each.keys for each in self._findings}, texts)
+        execute(job, out, self._observer.titled(title), follow_up=step)
+        write_page(run := StoredRun.load(out))
+        if run.faults:
+            raise RunStopped(
+                f"The audit in {out} is {run.state}, so there is no verdict. {run.faults[0]}"
+            )
+        Answers(out).check(step.texts)
+        return run
 
-def _audit(
-    test: Any, model: Any, families: Any, findings: list[RuleFinding], options: Mapping[str, Any]
-) -> Job:
-    """Set up the audit of the test rows, with the family of every finding among its edits."""
-    for name in ("budget", "style", "traffic"):
-        if options.get(name) is not None:
-            raise InputError(f"harden has no option '{name}'. Give it to an audit of the result.")
-    if options.get("first") is None and options.get("sample") is None:
-        options = {**options, "sample": TEST_ROWS}
-    chosen = sources_in(families or "everyday")
-    if more := [f.family for f in findings if f.family in SOURCES and f.family not in chosen]:
-        families = [*chosen, *dict.fromkeys(more)]
-    return audit_job(test, model, families, options)
+    def _divide_messages(self, before: StoredRun) -> tuple[Messages, dict[str, int]]:
+        """Also return the labels of the sheet. They judge the model, and so never train it."""
+        if (traffic := self._setup.traffic) is None:
+            return Messages(), {}
+        written = sheet.labels_on_sheet(self._out, self._job.data_options)
+        given = {**traffic.labels, **{k: v for k, v in written.items() if k in self._on_sheet}}
+        labels = classes_given(given, self._setup.training, before)
+        of_sheet = {key: labels.pop(key) for key in self._on_sheet & labels.keys()}
+        return divide(self._distinct, traffic, labels), of_sheet
 
-
-def _run(
-    job: Job, out: Path, observer: Observer, title: str, follow_up: FollowUp | None = None
-) -> StoredRun:
-    execute(job, out, observer.titled(title), follow_up=follow_up)
-    run = StoredRun.load(out)
-    if follow_up is not None:
-        write_page(run)
-    if run.faults:
-        raise RunStopped(
-            f"The audit in {out} is {run.state}, so there is no verdict. {run.faults[0]}"
+    def _material(self, before: StoredRun, messages: Messages) -> Material:
+        job, classes = self._setup.training, before.manifest.model.classes
+        rows = training_rows(job.data, classes, job)
+        with_class = (each for each in messages.training if each.label != NO_CLASS)
+        numbered = enumerate(with_class, job.data.source_rows or len(rows))
+        rows += [LabelledRow(Example(at, text), label) for at, (text, label) in numbered]
+        return Material(
+            rows,
+            before.labels,
+            classes,
+            Copier(job, classes, self._split, self._pairs.asked),
+            job,
+            self._setup.options,
+            self._observer,
+            messages.unlabelled,
+            [text for text, label in messages.training if label == NO_CLASS],
+            has_catch_all(job, before),
+            None if job.attack.rewriter is None else Rewording(job, rows, classes, self._observer),
         )
-    return run
+
+    def _settings(self, messages: Messages) -> dict[str, Any]:
+        """Return what the new model depends on."""
+        setup, labelled = self._setup, [*messages.training, *messages.judging]
+        rewriter = setup.training.attack.identity()["rewriter"]
+        return {
+            "rewriter": rewriter and public_name(rewriter),
+            "training rows": setup.training.data.digest(),
+            "findings": self._split.findings,
+            "traffic": setup.traffic and setup.traffic.digest(),
+            "traffic labels": digest_of(labelled) if labelled else None,
+            **setup.options.identity(),
+        }
+
+    def _new_model(self, material: Material) -> Job:
+        """Retrain the model or guard it, and return the job that audits the result."""
+        job, out = self._job, self._out
+        if self._retrain is None:
+            guarded: Any = write_guard(material, out).before(job.model)
+            if isinstance(job.model, str | os.PathLike):
+                guarded = f"{GUARD}{out / folder.GUARD}:{os.fspath(job.model)}"
+            return replace(job, model=guarded)
+        path = self._retrain(material, teaching := Teaching(material), out)
+        if (training := Training.load(out)).remedies and training.teachers_answers is None:
+            training.teachers_answers = teaching.answers_to(self._setup.tested.data.examples)
+            training.save(out)
+        folder.remove(out, folder.CHECKPOINT, folder.PARTIAL_CHECKPOINT)
+        # A pipeline's new file is our own copy of a model that was loaded already.
+        trust = needs_trust(path) if path.is_file() else job.model_options.trust_remote_code
+        options = replace(job.model_options, trust_remote_code=trust)
+        return replace(job, model=str(path), model_options=options)

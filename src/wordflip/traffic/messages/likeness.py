@@ -1,5 +1,6 @@
 """How alike two texts are, from 0 to 1: by their letters, their words and, with torch, meaning."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
@@ -8,6 +9,8 @@ import regex
 from scipy import sparse
 
 from wordflip.core.errors import needs_extra
+from wordflip.language.base import Language
+from wordflip.language.choice import language_of, sample_of
 from wordflip.language.en.grammar import ENGLISH
 from wordflip.language.en.vectors import vector_sum
 from wordflip.language.segments import split_words
@@ -21,9 +24,20 @@ LETTERS, WORD_VECTORS, MEANING = 0.7, 0.3, 0.65
 """The first two share what the third leaves."""
 FUNCTION_WORD = 6.0
 """The Zipf frequency at which a word's vector counts half."""
+MIXED = 0.1
+"""The share of messages in other languages from which the multilingual encoder is used."""
 _BLOCK = 500
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]{1,40}")
 _DIGIT = regex.compile(r"\d")
+
+
+def language_counts(texts: Sequence[str], usual: Language) -> Counter[str]:
+    return Counter(language_of(text, usual.code).code for text in sample_of(texts))
+
+
+def is_english(texts: Sequence[str], usual: Language) -> bool:
+    codes = language_counts(texts, usual)
+    return usual.english and codes[usual.code] >= (1 - MIXED) * codes.total()
 
 
 def sentence_encoder(english: bool, device: str | None) -> tuple[str, Encode]:

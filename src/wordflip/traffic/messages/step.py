@@ -11,7 +11,7 @@ from wordflip.core.errors import InputError
 from wordflip.core.names import OTHER
 from wordflip.core.printing import counted, listed
 from wordflip.data.traffic import MOST_OTHER_LABELS, Message, Traffic, key_of, load_traffic
-from wordflip.language.choice import language_named, language_of, sample_of
+from wordflip.language.choice import language_named
 from wordflip.runner.follow_up import FollowUpContext
 from wordflip.runner.job import Job
 from wordflip.store.findings import Findings
@@ -21,7 +21,13 @@ from wordflip.traffic.messages.assessment import Assessment, assess
 from wordflip.traffic.messages.estimate import UNKNOWN, estimate
 from wordflip.traffic.messages.habits import mine_habits
 from wordflip.traffic.messages.labels import NO_CLASS, NONE, Taught, taught_by
-from wordflip.traffic.messages.likeness import Encode, sentence_encoder
+from wordflip.traffic.messages.likeness import (
+    MIXED,
+    Encode,
+    is_english,
+    language_counts,
+    sentence_encoder,
+)
 from wordflip.traffic.messages.suspects import group_suspects, worst_first
 from wordflip.traffic.messages.teacher import Teacher
 from wordflip.traffic.messages.wording import new_wording
@@ -31,8 +37,6 @@ MOST_TEXTS = 2000
 """Distinct messages that are sent. With more, only the method's own error would be left."""
 FEWEST_ROWS = 10
 SPOT_CHECKS = 100
-MIXED = 0.1
-"""The share of messages in other languages from which the multilingual encoder is used."""
 
 
 class Measured(NamedTuple):
@@ -103,8 +107,7 @@ def measure_traffic(context: FollowUpContext, most_texts: int | None = None) -> 
 
     context.observer.following_up("Getting a second opinion", 0, len(messages))
     texts, has_scores = [m.text for m in messages], context.engine.reader.kind != "labels"
-    codes = Counter(language_of(text, language.code).code for text in sample_of(texts))
-    english = language.english and codes[language.code] >= (1 - MIXED) * codes.total()
+    codes, english = language_counts(texts, language), is_english(texts, language)
     try:
         found.encoder, encode = sentence_encoder(english, job.model_options.device)
     except InputError as error:

@@ -1,33 +1,35 @@
-"""The edits that training never sees, so that the verdict can tell learning from memorising."""
+"""The findings that a hardening is to fix, and the cases of them that training never sees."""
 
+import logging
 import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
+from pathlib import Path
 
-from wordflip.candidates.base import CandidateSource
 from wordflip.checks.rules import changed_words, rules_of
-from wordflip.core.options import AttackOptions
+from wordflip.core.errors import InputError
 from wordflip.core.text import Edit, Word
 from wordflip.engine.attempt import Rules, selectable
-from wordflip.language.choice import LanguageDetector
 from wordflip.language.tokens import LETTERS
 from wordflip.runner.job import Job
-from wordflip.runner.parts import build_candidates
+from wordflip.store.findings import RuleFinding
+from wordflip.store.run import StoredRun
 
-LISTED_FAMILIES = ("framing", "misspellings", "synonyms")
-"""Those that are drawn from lists, which a model could learn by heart."""
 GENERATED_FAMILIES = ("slips", "evasion")
+"""They are drawn from no list, so a model cannot learn them by heart."""
 ONE_IN = 4
 ROWS_SURVEYED = 500
+
+_log = logging.getLogger("wordflip")
 
 
 @dataclass(frozen=True)
 class EditSplit:
-    """Divides edits into those to train on and those kept out for the verdict."""
+    """Divides the findings' edits into those to train on and those kept out for the verdict."""
 
     findings: tuple[str, ...] = ()
     """The keys of the findings to fix."""
@@ -37,14 +39,8 @@ class EditSplit:
     def is_finding(self, edit: Edit, text: str) -> bool:
         return bool(self.findings) and any(r.key in self.findings for r in rules_of(edit, text))
 
-    def is_kept_out(self, edit: Edit, text: str) -> bool:
-        """The hash is the same for two words in any text, in either order and under any seed."""
-        if self.phrases and phrase_of(edit) in self._all_phrases:
-            return True
-        if edit.family not in LISTED_FAMILIES:
-            return False
-        pair = "\0".join(sorted(changed_words(edit.old, edit.new)))
-        return _hash(pair) % ONE_IN == 0 and not self.is_finding(edit, text)
+    def is_kept_out(self, edit: Edit) -> bool:
+        return bool(self.phrases) and phrase_of(edit) in self._all_phrases
 
     def measures(self, finding: str, edit: Edit) -> bool:
         """Say whether the verdict may measure a finding with this case of it."""
@@ -53,6 +49,43 @@ class EditSplit:
     @cached_property
     def _all_phrases(self) -> frozenset[str]:
         return frozenset(chain(*self.phrases.values()))
+
+
+def load_audit(source: StoredRun | str | Path) -> StoredRun:
+    run = source if isinstance(source, StoredRun) else StoredRun.load(Path(source))
+    if run.findings is None:
+        raise InputError(f"--from {source} has no findings. Give a finished wordflip audit.")
+    if not run.findings.rules:
+        _log.warning("The audit of --from confirmed no rule to fix.")
+    return run
+
+
+def findings_to_fix(audit: StoredRun, job: Job) -> list[RuleFinding]:
+    """Return the audit's rules, less those whose edits the job's labels show not to be neutral.
+
+    The audit may have had too few rows to see that, or no labels.
+    """
+    assert audit.findings is not None
+    if (neutrality := job.neutrality(audit.manifest.model.classes)) is None:
+        return audit.findings.rules
+    rows, faults = {result.id: result for result in audit.results}, []
+    for rule in audit.findings.rules:
+        flips = [(rows[case.id], case) for case in rule.applications if case.flipped]
+        objections = [
+            neutrality.objection(row.text, Edit(*case.edit(row.text), rule.family), row.label or 0)
+            for row, case in flips
+        ]
+        if 2 * len(found := [*filter(None, objections)]) <= len(flips):
+            faults.append(rule)
+            continue
+        _log.warning(
+            "The model may be right about %s, so that finding is left as it is. %s If that should "
+            "not decide the class, pass --neutral %s.",
+            rule.phrase,
+            found[0].sentence(audit.class_name),
+            found[0].name,
+        )
+    return faults
 
 
 def phrase_of(edit: Edit) -> str:
@@ -100,42 +133,3 @@ def editable_words(text: str, rules: Rules) -> Sequence[Word]:
 
 def _hash(text: str) -> int:
     return zlib.crc32(text.encode(errors="replace"))
-
-
-@dataclass(frozen=True, eq=False)
-class KeptOut:
-    """A source of the kept-out edits alone. Stored runs name this class and its module."""
-
-    attack: AttackOptions
-    detector: LanguageDetector
-    split: EditSplit
-
-    def words(self, text: str) -> Sequence[Word]:
-        sites = (
-            word._replace(options=tuple(e for e in word.options if self.split.is_kept_out(e, text)))
-            for word in _all_edits(self).words(text)
-            if word.options
-        )
-        return [word for word in sites if word.options]
-
-
-@lru_cache(maxsize=1)
-def _all_edits(source: KeptOut) -> CandidateSource:
-    """It is built in the process that uses it, so that it is never sent to a worker."""
-    return build_candidates(source.attack, None, source.detector)
-
-
-class KeptOutJob(Job):
-    """A search with the kept-out edits alone."""
-
-    @classmethod
-    def like(cls, job: Job, split: EditSplit) -> "KeptOutJob":
-        attack = replace(job.attack, candidates=KeptOut(job.attack, job.detector, split))
-        return cls(**vars(replace(job, attack=attack)))
-
-    def part_digests(self) -> dict[str, str]:
-        """Leave out the source, whose digest any rename would change.
-
-        The first audit and the hardening's record already refuse a change to what it is made of.
-        """
-        return {name: d for name, d in super().part_digests().items() if name != "candidates"}
