@@ -7,6 +7,7 @@ from wordflip.candidates.everyday.framing import Framing
 from wordflip.candidates.everyday.genre import genre_of
 from wordflip.candidates.everyday.writing import Writing
 from wordflip.core.text import Edit
+from wordflip.language.tokens import folded
 
 FEWEST_WORDS = 4
 """In a text that takes an opener or a sign-off."""
@@ -18,10 +19,11 @@ class PersonalFraming(Framing):
     def offers(self, writing: Writing) -> Iterator[Edit]:
         table = self.language.table("filters")
         unsuited = [*table.get("boilerplate", ())]
-        if "?" not in writing.text and genre_of(writing) != "request":
-            unsuited += table.get("after_asking", ())
+        genre = "request" if "?" in writing.text else genre_of(writing)
+        unsuited += table.get("after_asking", ()) if genre != "request" else ()
+        unsuited += table.get("after_judging", ()) if genre != "review" else ()
         for edit in super().offers(writing):
-            if _suits(edit, writing) and not any(line in edit.new.lower() for line in unsuited):
+            if _suits(edit, writing) and not any(line in folded(edit.new) for line in unsuited):
                 yield edit
 
 
