@@ -9,11 +9,13 @@ import sys
 import threading
 import tomllib
 
+import joblib
 import pandas as pd
 import pytest
 import skops.io
 import uvicorn
 from doc_pages import CLI, PAGES, ROOT, blocks, command_lines, name, words
+from filters import sweets
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -31,6 +33,7 @@ ONLY_PARSED = {
     "wordflip train": "trains a transformer",
     "--model prompt:": "needs a language model",
     "--model openai:": "needs a chat server",
+    "--rewriter default": "needs a large language model",
     "--ray-address": "needs a cluster",
 }
 SERVER = "127.0.0.1:8000"
@@ -50,6 +53,12 @@ def readers_files(tmp_path_factory):
     reviews[36:76][["text"]].to_csv(folder / "log.csv", index=False)
     reviews[36:46].to_csv(folder / "labelled.csv", index=False)
     (folder / "pairs.jsonl").write_text('{"text": "A good film.", "adversarial": "A bad film."}\n')
+    messages = pd.DataFrame(sweets.rows(420), columns=["text", "label"]).drop_duplicates()
+    messages["label"] = messages.label.map({"fine": "ham", "sweets": "spam"})
+    messages[:36].to_csv(folder / "messages.csv", index=False)
+    messages[36:].to_csv(folder / "more-messages.csv", index=False)
+    pipeline = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
+    joblib.dump(pipeline.fit(messages.text[36:], messages.label[36:]), folder / "filter.joblib")
     return folder
 
 
@@ -123,7 +132,7 @@ def is_run(line):
 def test_the_page_works_as_written(page, readers_files, tmp_path, request, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(readers_files, tmp_path, dirs_exist_ok=True))
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(os, "environ", os.environ | {"WORDFLIP_CACHE": str(tmp_path / "cache")})
     reader = Reader(request, monkeypatch, capsys)
     for language, block in blocks(page):
         reader.follow(language, block)
