@@ -59,7 +59,15 @@ def characters():
 
 
 def encoder(name):
-    return FunctionTransformer(lambda texts: Encoder(name)(list(texts)))
+    """Each text is embedded once, as its vector varies a little with the batch."""
+    seen = {}
+
+    def embed(texts):
+        if new := [text for text in dict.fromkeys(texts) if text not in seen]:
+            seen.update(zip(new, Encoder(name)(new), strict=True))
+        return np.array([seen[text] for text in texts])
+
+    return FunctionTransformer(embed)
 
 
 def regression(features, strength=10):
