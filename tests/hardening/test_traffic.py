@@ -141,6 +141,17 @@ def test_no_message_is_judged_by_a_model_that_was_trained_on_it(tmp_path, monkey
     assert result.outcome == "better" and result.summary["sheet"] is None
 
 
+@pytest.mark.slow
+def test_the_model_learns_no_ones_number_or_address_and_a_misread_sheet_is_named(tmp_path):
+    log = [f"{text} 0171 5550123 jo.bloggs@mail.test é" for text in TEXTS[:60]]
+    new = skops.io.load(harden(tmp_path, traffic=log).hardened_model)
+    learnt = " ".join(new[0].get_feature_names_out())
+    assert "example" in learnt and "5550123" not in learnt and "bloggs" not in learnt
+    (tmp_path / "to-label.csv").write_bytes("text,true_label\ncafé,refund\n".encode("cp1252"))
+    with pytest.raises(wordflip.InputError, match=r"to-label\.csv.*as CSV in UTF-8"):
+        harden(tmp_path, traffic=log)
+
+
 def test_suspects_are_trained_on_and_only_spot_checks_judge():
     why = ["suspect", "spot check", "labelled before", "models differ"]
     sheet = [

@@ -33,9 +33,10 @@ def retrain(model, out, observer=None, rows=TRAIN[:16], attack=None, messages=()
     options = HardenOptions(**{"epochs": 2, "train_batch_size": 8} | settings)
     rows = [LabelledRow(Example(at, text), label) for at, (text, label) in enumerate(rows)]
     out.mkdir(exist_ok=True)
-    copier, names = Copier(job, tiny.LABELS, EditSplit()), dict(enumerate(tiny.LABELS))
+    classes = load_victim(model, ModelOptions(), Transport()).info.labels
+    copier, names = Copier(job, classes, EditSplit()), dict(enumerate(classes))
     given = (job, options, observer or Observer(), [Message(*each) for each in enumerate(messages)])
-    material = Material(rows, names, tiny.LABELS, copier, *given)
+    material = Material(rows, names, classes, copier, *given)
     return find_retrainer(job, "retrain")(material, Teaching(material), out)
 
 

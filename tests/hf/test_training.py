@@ -49,7 +49,7 @@ def test_a_step_is_one_batch_however_many_gpus_or_passes_there_are(saved, tmp_pa
     sizes, steps, logits = [], [], trainer.Trainer.logits
 
     def counted(self, rows):
-        sizes.append(len(rows))
+        sizes.append(len(rows) * torch.is_grad_enabled())
         return logits(self, rows)
 
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)

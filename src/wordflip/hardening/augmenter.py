@@ -94,8 +94,8 @@ class Augmenter:
         if wide and rng.random() < WITH_WIDE_EDIT:
             add(rng.choice(wide))
         if framings and rng.random() < WITH_FRAMING:
-            reworded = rng.random() < RANDOM_FRAMINGS
-            add(self._reworded(rng.choice(framings), rng) if reworded else max(framings, key=harm))
+            reworded = rng.random() < RANDOM_FRAMINGS and self._reworded(rng.choice(framings), rng)
+            add(reworded or max(framings, key=harm))
         left = max(FEWEST_EDITS, round(EDITED_SHARE * language.count_words(render(text, cut))))
         for edit in sorted(map(rng.choice, choices), key=harm, reverse=True):
             if edit.family == "slips":  # any slip, and not only the few that an audit tries
@@ -104,7 +104,7 @@ class Augmenter:
                 break
         return render(text, chosen)
 
-    def _reworded(self, framing: Edit, rng: random.Random) -> Edit:
+    def _reworded(self, framing: Edit, rng: random.Random) -> Edit | None:
         """Put another row's words into a framing, or the model would learn the list by heart."""
         start, end, old, new = framing
         words = list(WORD.finditer(new, 0, len(new) - len(old)))  # an opener ends in `old`
@@ -115,7 +115,7 @@ class Augmenter:
         other = list(WORD.finditer(text, taken[0][0], taken[-1][1])) if taken else []
         telling = (max(self._word_scores.get(word[0].lower(), [0])) > TELLING for word in other)
         if not words or not other or any(telling):
-            return framing
+            return None
         said = cased_like(words[0][0], text[other[0].start() : other[-1].end()])
         new = new[: words[0].start()] + said + new[words[-1].end() :]
         return Edit(start, end, old, new, framing.family, framing.kind)

@@ -105,8 +105,6 @@ def _folds(original: Any, material: Material, teaching: Teaching) -> list[Fold]:
             others = [row for row, fold in placed if fold != number]
             refitter = Refitter(original, material, teaching, others)
             folds.append(Fold(refitter, aside, probes_of(aside, material)))
-    if not folds:
-        raise InputError("Each class has one row, so none can be set aside. Give more rows.")
     return folds
 
 

@@ -8,12 +8,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
 from wordflip.checks.offers import seeded_rng
+from wordflip.core.errors import InputError
 from wordflip.core.text import ModelInput, deletion, render
 from wordflip.hardening.changes import BeforeAfter
 from wordflip.hardening.inputs import LabelledRow, content_of
@@ -58,10 +60,14 @@ def folds_of(rows: Sequence[LabelledRow], count: int, seed: int) -> list[int]:
     """
     folds: dict[tuple[str, ...], int] = {}
     met: set[int] = set()
+    numbers = cycle(range(count))
     shuffled = seeded_rng(seed, "folds").sample(rows, len(rows))
     for example, label in sorted(shuffled, key=lambda row: row.label):
-        folds.setdefault(content_of(example), len(folds) % count if label in met else ALWAYS)
+        if content_of(example) not in folds:
+            folds[content_of(example)] = next(numbers) if label in met else ALWAYS
         met.add(label)
+    if 0 not in folds.values():
+        raise InputError("Each class has one text, so none can be set aside. Give TRAIN more rows.")
     return [folds[content_of(row.example)] for row in rows]
 
 

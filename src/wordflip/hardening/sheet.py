@@ -57,13 +57,19 @@ def write_sheet(out: Path, rows: Sequence[Compared], names: Mapping[int, str]) -
     write_atomically(out / SHEET, to_csv(Sheet(_TYPES, table, for_people=True)), RunStopped)
 
 
-def labels_on_sheet(out: Path, options: DataOptions) -> dict[str, Label]:
-    path = out / SHEET
-    return read_sheet(path, options, "text", ())[0] if path.is_file() else {}
+def labels_on_sheet(out: Path) -> dict[str, Label]:
+    """Read the sheet as UTF-8, in which it was written, whatever the data's encoding."""
+    if not (path := out / SHEET).is_file():
+        return {}
+    try:
+        return read_sheet(path, DataOptions(), "text", ())[0]
+    except InputError as error:
+        cause = str(error).partition(". ")[0]
+        raise InputError(f"{cause}. Save the sheet as CSV in UTF-8, with its columns.") from error
 
 
-def refuse_to_lose_labels(out: Path, options: DataOptions) -> None:
-    if labels_on_sheet(out, options):
+def refuse_to_lose_labels(out: Path) -> None:
+    if labels_on_sheet(out):
         raise InputError(
             f"--fresh would replace {out / SHEET}, which has your labels. Move it out of the "
             "folder, and give it as --traffic-labels to train on them."

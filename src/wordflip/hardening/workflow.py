@@ -3,13 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from wordflip.analysis.comparison import Comparison
 from wordflip.auditing.workflow import write_page
+from wordflip.checks.offers import seeded_rng
 from wordflip.core.errors import RunStopped
+from wordflip.core.masking import replace_private
 from wordflip.core.text import Example, ModelInput
 from wordflip.core.writing import write_atomically
 from wordflip.data.traffic import digest_of, key_of
@@ -62,7 +65,7 @@ class Hardening:
         self._fresh, job = setup.audit.transport.fresh, setup.audit
         self._job = replace(job, transport=replace(job.transport, fresh=False))
         if self._fresh:
-            sheet.refuse_to_lose_labels(out, job.data_options)
+            sheet.refuse_to_lose_labels(out)
         self._retrain = find_retrainer(job, setup.options.method)
         self._choose_findings()
         # A guard is trained on no style, so all are kept out.
@@ -170,7 +173,7 @@ class Hardening:
         """Also return the labels of the sheet. They judge the model, and so never train it."""
         if (traffic := self._setup.traffic) is None:
             return Messages(), {}
-        written = sheet.labels_on_sheet(self._out, self._job.data_options)
+        written = sheet.labels_on_sheet(self._out)
         given = {**traffic.labels, **{k: v for k, v in written.items() if k in self._on_sheet}}
         labels = classes_given(given, self._setup.training, before)
         of_sheet = {key: labels.pop(key) for key in self._on_sheet & labels.keys()}
@@ -179,7 +182,10 @@ class Hardening:
     def _material(self, before: StoredRun, messages: Messages) -> Material:
         job, classes = self._setup.training, before.manifest.model.classes
         rows = training_rows(job.data, classes, job)
-        with_class = (each for each in messages.training if each.label != NO_CLASS)
+        # A model's vocabulary, or its weights, would give away what it was trained on.
+        private = partial(replace_private, rng=seeded_rng(job.attack.seed, "private"))
+        labelled = [(private(text), label) for text, label in messages.training]
+        with_class = ((text, label) for text, label in labelled if label != NO_CLASS)
         numbered = enumerate(with_class, job.data.source_rows or len(rows))
         rows += [LabelledRow(Example(at, text), label) for at, (text, label) in numbered]
         return Material(
@@ -190,8 +196,8 @@ class Hardening:
             job,
             self._setup.options,
             self._observer,
-            messages.unlabelled,
-            [text for text, label in messages.training if label == NO_CLASS],
+            [message._replace(text=private(message.text)) for message in messages.unlabelled],
+            [text for text, label in labelled if label == NO_CLASS],
             has_catch_all(job, before),
             None if job.attack.rewriter is None else Rewording(job, rows, classes, self._observer),
         )
