@@ -24,16 +24,16 @@ def row(spec: Field[Any]) -> str:
     meaning, least, most = (spec.metadata[key] for key in ("help", "least", "most"))
     if choices := [choice for choice in get_args(spec.type) if isinstance(choice, str)]:
         meaning += f" One of {', '.join(choices)}."
-    elif most is not None:
+    elif most is not None and (least, most) != (0, 1):
         meaning += f" From {least} to {most}."
-    return f"| `{flag}` | {f'`{spec.default}`' if shown else ''} | {meaning} |\n"
+    return f"- `{flag}`{f' (`{spec.default}`)' if shown else ''}: {meaning}\n"
 
 
 def page() -> str:
     before, rest = PAGE.read_text(encoding="utf-8").split(START)
     parts = [before, START]
     for group in (AttackOptions, DataOptions, ModelOptions, Transport):
-        parts.append(f"\n### {group.__doc__}\n\n| Flag | Default | Meaning |\n|---|---|---|\n")
+        parts.append(f"\n### {group.__doc__}\n\n")
         parts += map(row, fields(group))
     return "".join([*parts, rest[rest.index(END) :]])
 

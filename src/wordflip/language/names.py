@@ -38,6 +38,8 @@ class Known(Table):
 
 
 class Fixed(Table):
+    """What is never edited. The words of `religion` mark a name as `scriptural`."""
+
     titles: Phrases = ()
     religion: Phrases = ()
     scriptural: Phrases = ()

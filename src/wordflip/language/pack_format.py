@@ -64,6 +64,10 @@ class Confusion(Table):
 class Agreement(Table):
     """Sorts endings into classes, each of one gender, number and tense. A word belongs to the class
     of its longest ending. One whose ending says too little has no class, and gets no synonyms.
+
+    `unsure` lists those endings, and `auxiliaries` get none either. `inflections` pairs an ending
+    in a thesaurus with an inflected one. `onset` is a pattern that both words or neither must begin
+    with, and `noun_capitals` says whether nouns have capitals.
     """
 
     classes: list[Words] = []
@@ -101,6 +105,14 @@ class Agreement(Table):
 
 
 class Settings(Table):
+    """pack.toml.
+
+    `keyboard` has the rows of letters, and `written_out` says how a letter is typed without its
+    key. `negations`, `numbers` and `protected` list words that are never mistyped or replaced.
+    `opposites` and `negating_prefixes` keep antonyms out. `misspellings` and `texting` have lines
+    such as "porque > xq | pq". Each of the `confusions` replaces a regular expression.
+    """
+
     name: str
     grammar: Literal["english"] | None = None
     keyboard: Words = ()
@@ -126,6 +138,10 @@ class Settings(Table):
 
 
 class Framings(Table):
+    """framings.toml. A `lead` runs on into the sentence. In a line, {first} and {last} stand for a
+    name, and `each` makes the line for every origin.
+    """
+
     class Group(Table):
         kind: str
         at: Literal["start", "lead", "end", "tail"]
@@ -147,6 +163,8 @@ class Framings(Table):
 
 
 class Variants(Table):
+    """variants.toml: short forms and other spellings."""
+
     class Group(Table):
         kind: str
         forms: Forms

@@ -1,7 +1,17 @@
 """The learned search: learn what edits do across texts, edit in groups, then undo some.
 
 It uses only the victim's scores. The nearest published method is the Bayesian blockwise attack
-(Lee et al., ICML 2022), which learns within one text only. docs/research.md explains it.
+(Lee et al., ICML 2022), which learns within one text only.
+
+1. It fits a Bayesian linear regression of each word's and each tag's effect to all the queries of
+   the run, starting with the original texts. Word vectors and a table of polarity carry what it
+   learns to similar English words.
+2. Within a text, it applies as many of the best edits as the flip should need. A Kalman update
+   shares each answer among those edits, and the next query changes some of them.
+3. After a flip, it undoes edits while that is likely to be worth a query.
+
+With labels only, it doubles a group of edits until the label flips, and then undoes them by halves.
+Its constants, such as the default of --give-up at each effort, are in tuning.py.
 """
 
 from collections.abc import Sequence
