@@ -7,7 +7,7 @@ QUICK = {"labels": sweets.LABELS, "filter": "sweets", "families": "framing", "ju
 QUICK |= {"guide": "none", "max_queries": 14}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def audit(tmp_path_factory):
     """Audits a filter of sweets into a folder."""
 
@@ -18,12 +18,12 @@ def audit(tmp_path_factory):
     return run
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def weak(audit):
     return audit(name="weak")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def strict(audit):
     """Nothing gets past it, and it blocks harmless texts as `weak` does."""
     return audit(sweets.unbeatable, name="strict")

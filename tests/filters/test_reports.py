@@ -2,7 +2,6 @@
 
 import pytest
 from filters import sweets
-from report.pages.conftest import tab  # noqa: F401
 from rich.console import Console
 
 import wordflip
@@ -75,28 +74,3 @@ def test_the_terminal_and_the_notebook_give_no_total(lenient):
     print_filter(console, lenient, 1)
     for shown in (console.export_text(), lenient._repr_html_()):
         assert "15 of 15" in shown and "0 of 30" in shown and "15 of 45" not in shown
-
-
-@pytest.mark.slow
-def test_the_pages_fold_texts_away_and_follow_marks(tab, weak, strict, tmp_path):  # noqa: F811
-    def shows_sweets():
-        return any(word in tab.inner_text("body") for word in sweets.SWEETS)
-
-    errors = []
-    tab.on("pageerror", errors.append)
-    wordflip.compare(strict, weak, html=tmp_path / "both.html")
-    for page in (tmp_path / "both.html", weak.folder / "report.html"):
-        tab.goto(page.as_uri())
-        assert not shows_sweets()
-        tab.check("input[data-side=evaded]")
-        assert shows_sweets()
-    tab.uncheck("input[data-side=evaded]")
-    assert tab.locator("#thresholds polyline").count() == 4
-    assert "aimed at one threshold, 0.5" in tab.inner_text("#thresholds")
-    tab.click("#evaded a")
-    assert tab.locator("#list .example").count() == 15 and not shows_sweets()
-    tab.click("#list summary")
-    tab.click("#list .mark")
-    assert shows_sweets() and "14 of 14" in tab.inner_text("#evaded")
-    assert "of 30" in tab.inner_text("#wrongly_blocked") and errors == []
-    tab.evaluate("localStorage.clear()")

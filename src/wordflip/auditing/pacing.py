@@ -21,13 +21,20 @@ SEARCH_SLOWDOWN = 2
 
 
 def calls_per_text(context: FollowUpContext) -> int:
-    """Return the calls to plan for each query. A guard's windows take most on a padded text."""
+    """Return the calls to plan for each query. A guard's windows take most on a padded text, and
+    under a budget every text is taken to be padded.
+    """
     victim = context.engine.gateway.victim
     if (splitter := victim.splitter) is None:
         return victim.info.calls_per_text
-    rows = (task.example for task in context.tasks)
-    padded = (row.model_input(row.text + " word" * most_padding(row.text)) for row in rows)
-    return victim.info.calls_per_text * math.ceil(fmean(len(splitter.parts(t)) for t in padded))
+
+    def parts(task: Task) -> int:
+        text = task.example.text
+        padded = task.goal.side == "evaded" or context.job.budget is not None
+        text += " word" * (most_padding(text) if padded else 0)
+        return len(splitter.parts(task.example.model_input(text)))
+
+    return victim.info.calls_per_text * math.ceil(fmean(map(parts, context.tasks)))
 
 
 class Pacer:

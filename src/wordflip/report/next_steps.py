@@ -35,9 +35,7 @@ def next_steps(run: StoredRun) -> list[Step]:
         return [_step(purpose, "audit", data, *given)]
     steps = []
     test = data if run.summary["original_accuracy"] is not None else "LABELLED_DATA"
-    if findings.filter and any(
-        (t.low or 0) > LARGE_FAULT for t in findings.filter.tactics.values()
-    ):
+    if run.is_filter and (run.summary["filter"]["evaded"]["low"] or 0) > LARGE_FAULT:
         purpose = "Guard it against padding and disguises. TRAIN is more of its labelled data."
         more = "--test", test, "--method", "guard", "--out", "guarded"
         steps.append(_step(purpose, "harden", "TRAIN", *given, *more))
