@@ -33,6 +33,7 @@ VALUES = {
     "vectors": "vectors.txt",
     "thesaurus": "th.dat",
     "candidate_settings": {"width": 2},
+    "rewriter": "pairs.jsonl",
     "round_up": True,
     "cutoff": 0.3,
     "similarity_model": "another",
