@@ -2,7 +2,7 @@
 
     python benchmarks/rewrites.py MATERIAL writers [--rows N]
     python benchmarks/rewrites.py MATERIAL ranking [--rows N] [--rewriter SPEC]
-    python benchmarks/rewrites.py MATERIAL flips [--rows N] [--rewriter SPEC]
+    python benchmarks/rewrites.py MATERIAL flips [--rows N] [--seed S] [--rewriter SPEC]
 
 MATERIAL is the folder described in docs/development.md. The times are those of a first run only if
 WORDFLIP_CACHE names an empty folder.
@@ -40,7 +40,8 @@ WRITERS = (
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     DEFAULT_MODEL,
 )
-DOMAINS = ("real/clinc", "data/banking", "data/rotten_tomatoes")
+DOMAINS = {"real/clinc": 1, "data/banking": 0.75, "data/rotten_tomatoes": 0.35}
+"""With each one's share of --rows, which makes them take about equally long."""
 FLIPS = 100
 
 
@@ -88,9 +89,14 @@ def fitted(name: str, material: Path, data: str):
     return MODELS[name]().fit(*zip(*rows_of(material / f"{data}_train"), strict=True))
 
 
-def audit(given: argparse.Namespace, data: str, model) -> wordflip.Run:
+def audit(given: argparse.Namespace, data: str, model, sample: int) -> wordflip.Run:
     rows = rows_of(given.material / f"{data}_test")
-    options = {"families": "rewrites", "rewriter": given.rewriter, "sample": given.rows}
+    options = {
+        "families": "rewrites",
+        "rewriter": given.rewriter,
+        "sample": sample,
+        "seed": given.seed,
+    }
     with warnings.catch_warnings(action="ignore"):
         return wordflip.audit(rows, model.predict_proba, labels=model.classes_, **options)
 
@@ -128,7 +134,7 @@ def ranking(given: argparse.Namespace) -> None:
     for name in MODELS:
         model = fitted(name, given.material, "real/clinc")
         started = time.process_time()
-        figures = audit(given, "real/clinc", model).summary["rewrites"]
+        figures = audit(given, "real/clinc", model, given.rows).summary["rewrites"]
         cost = f"{figures['texts_sent']} | {time.process_time() - started:.0f}"
         on_rewrites.append(figures["accuracy"]["rate"])
         on_crowd.append(model.score(texts, labels))
@@ -140,18 +146,18 @@ def ranking(given: argparse.Namespace) -> None:
 
 
 def flips(given: argparse.Namespace) -> None:
-    """Print flips of a word pipeline to be read blind: shuffled, with no class and no score."""
-    rng, drawn = random.Random(0), []
-    found = [
-        [r for r in audit(given, data, fitted("Words", given.material, data)).results if r.flipped]
-        for data in DOMAINS
-    ]
-    for left, own in zip((3, 2, 1), sorted(found, key=len), strict=True):
+    """Print the four pipelines' flips to be read blind: shuffled, with no class and no score."""
+    rng, found, drawn = random.Random(0), {}, []
+    for data, share in DOMAINS.items():
+        models = (fitted(name, given.material, data) for name in [*MODELS][:4])
+        runs = (audit(given, data, model, round(share * given.rows)) for model in models)
+        found[data] = sorted({r.edits[0][2:] for run in runs for r in run.results if r.flipped})
+    for left, own in zip((3, 2, 1), sorted(found.values(), key=len), strict=True):
         drawn += rng.sample(own, min(len(own), (FLIPS - len(drawn)) // left))
     rng.shuffle(drawn)
-    print("Flips:", *(f"{data} {len(own)}" for data, own in zip(DOMAINS, found, strict=True)))
-    for number, result in enumerate(drawn, 1):
-        print(f"{number}\t{result.edits[0].old}\t{result.edits[0].new}")
+    print("Flips:", *(f"{data} {len(own)}" for data, own in found.items()))
+    for number, (old, new) in enumerate(drawn, 1):
+        print(f"{number}\t{old}\t{new}")
 
 
 def main() -> None:
@@ -160,6 +166,7 @@ def main() -> None:
     parser.add_argument("material", type=Path)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--rows", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rewriter", default="default")
     given = parser.parse_args()
     parts[given.part](given)

@@ -18,6 +18,8 @@ SAME = [
 DIFFERENT = [
     ("Send 50 to Anna", "Transfer 500 to Anna", "a number"),
     ("Send $50 to Anna", "Transfer £50 to Anna", "a unit"),
+    ("Wake me at 6am", "Set an alarm for 6 pm", "a unit"),
+    ("Cancel order AB1234", "I want order AB1235 stopped", "a code"),
     ("Book it for Friday", "Make the booking for Monday", "a date"),
     ("send the money to anna", "transfer the funds to maria", "a name"),
     ("Is the shop at Acme open?", "Can I visit the shop now?", "drops a name"),
@@ -53,6 +55,14 @@ def test_a_pair_that_was_said_anew_is_judged_whole(wanted):
     assert accepts(*SAME[0]) and accepts(*(before + side for side in SAME[0]))
     assert not accepts(SAME[0][0], "Has Anna been sent the letter about the $50?")
     assert not accepts("The acting is fine but the plot is awful.", "I found the acting fine.")
+
+
+@pytest.mark.slow
+def test_a_word_to_avoid_must_be_replaced_and_not_dropped():
+    drafts = ["My throwaway virtual card is broken.", "My virtual card is broken."]
+    with Rewriter(lambda text, avoid: drafts, "model") as rewriter:
+        (found,) = rewriter.rewrite([Request("My disposable virtual card is broken.")])
+    assert [each.edit.new for each in found] == drafts[:1]
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ _MEASURES = re.compile(
     r"(second|minute|hour|day|week|month|year|inch|yard|mile|gram|kilo|ounce|pound|dollar|euro"
     r"|yen|rupee|cent|percent|morning|afternoon|evening|night)(?:e?s)?"
 )
+_AFTER_DIGITS = re.compile(r"(?<=\d) ?([ap]m|kg|lb|km|[kmgt]b)s?\b")
 _SIGNS = {"$": "dollar", "£": "pound", "€": "euro", "¥": "yen", "₹": "rupee", "%": "percent"}
 _ARTICLES = ("the", "a", "an", "my", "our", "your", "his", "her", "their", "this", "that")
 _OWN = frozenset({"my", "our", "mine"})
@@ -92,7 +93,8 @@ def _names_missing(text: str, other: str, language: Language) -> Iterator[str]:
     for term in names_in(text, language):
         name = term.key.partition("'")[0]
         spelt_out = term.text.isupper() and len(name) > 2 and name in initials
-        if not (name in words or spelt_out or (len(name) > 4 and name[:-1] in run_together)):
+        respaced = len(name) > 4 and name.removesuffix("s") in run_together
+        if not (name in words or spelt_out or respaced):
             yield term.text
 
 
@@ -111,6 +113,7 @@ def _english(before: Words, after: Words) -> Iterator[Fault]:
 
 def _units(words: Words) -> set[str]:
     found = {match[1] for match in map(_MEASURES.fullmatch, words) if match}
+    found.update(_AFTER_DIGITS.findall(" ".join(words)))
     return found | {_SIGNS[sign] for sign in _SIGNS.keys() & "".join(words)}
 
 

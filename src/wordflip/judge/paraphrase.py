@@ -30,6 +30,11 @@ LONGEST = 60
 """The most words on a side. In more, the models overlook a changed clause."""
 CONTRADICTED = 0.8
 """The probability, in both directions, from which a rewrite is refused whatever its score."""
+ENTAILED = {
+    "says_less": (0.7, "The rewrite leaves something out."),
+    "says_more": (0.3, "The rewrite adds something."),
+}
+"""A strict judge's least probabilities of entailment. Courtesies lower the second."""
 ON_TOPIC = 0.3
 """The cosine below which two texts have little in common."""
 COMMON, RARE = 6.2, 3.2
@@ -88,6 +93,9 @@ class Reading(NamedTuple):
 class ParaphraseJudge:
     known: Vocabulary
     models: Models | None = None
+    strict: bool = False
+    """Whether each side must also entail the other. A writer that is told to avoid a word often
+    just drops it, which people's paraphrases seldom do, and those are the rewrites that flip."""
 
     @property
     def source(self) -> str:
@@ -114,6 +122,9 @@ class ParaphraseJudge:
         for pair, signs in read.items():
             if signs.get("contradicted", 0) > CONTRADICTED:
                 faults[pair].append(Fault(REVERSES, "The rewrite contradicts the original."))
+            for sign, (least, reason) in ENTAILED.items() if self.strict else ():
+                if signs.get(sign, 0) > _surprise(least):
+                    faults[pair].append(Fault(DOUBTFUL, reason))
         return [Reading(faults[pair], read.get(pair, {})) for pair in pairs]
 
     def _faults(self, old: str, new: str) -> list[Fault]:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress
-from types import TracebackType
 from typing import Literal, NamedTuple, Self
 
 from wordflip.core.errors import InputError
@@ -113,7 +112,7 @@ class Rewriter:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def _available(self, judge: str) -> str:
@@ -136,7 +135,7 @@ class Rewriter:
         """A few stray rows in another language are not worth a large download."""
         by_models = self.tally.judge == "model" and not self.detector.is_rare(language)
         models = self._models(language) if by_models else None
-        return ParaphraseJudge(vocabulary_of(language), models)
+        return ParaphraseJudge(vocabulary_of(language), models, strict=self.writer.aims)
 
     def _drafts(
         self, requests: Sequence[Request], progress: Progress
@@ -152,6 +151,7 @@ class Rewriter:
             return drafts
         wanted = [Request(text, tuple(variants)) for text, variants in missing.items()]
         progress("Rewriting", 0, len(wanted))
+        before = self.tally.texts_sent
         for done, ((text, variants), written) in enumerate(self.writer.write(wanted), 1):
             new = {(text, each): own for each, own in zip(variants, written, strict=True)}
             self.cache.put([([self.fingerprint, *key], own) for key, own in new.items()])
@@ -159,6 +159,7 @@ class Rewriter:
             self.tally.texts_sent += 1
             self.tally.tokens, self.writer.tokens = self.tally.tokens + self.writer.tokens, 0
             progress("Rewriting", done, len(wanted))
+        self.tally.texts_sent = before + len(wanted)  # with those that a server did not take
         # A function that counts or remembers its calls has changed by now, but is still itself.
         self.cache.put([([self.writer.fingerprint(), "was"], self.fingerprint)])
         return drafts
