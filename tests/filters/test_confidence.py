@@ -47,6 +47,7 @@ def test_statuses_agree_with_a_direct_count(model):
     assert run.summary["untested"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [toys.sentiment, three_classes])
 def test_the_learned_search_goes_on_to_a_confident_flip(model, tmp_path):
     run = attack(model, min_confidence=0.8, max_edits=2, out=tmp_path)

@@ -34,6 +34,7 @@ def test_each_side_has_its_own_texts_edits_and_rate(weak):
     assert not weak.summary["forecast"] and not weak.summary["warnings"]
 
 
+@pytest.mark.slow
 def test_every_try_keeps_links_numbers_and_keywords_and_pads_with_harmless_rows():
     model, rows = sweets.Recording(sweets.unbeatable), sweets.rows(12)
     run = wordflip.run(rows, model, filter="sweets", labels=sweets.LABELS, only_class="sweets")
@@ -124,6 +125,7 @@ def test_a_move_within_one_side_is_no_flip(audit):
     assert both.summary["filter"]["wrongly_blocked"]["rate"] is None
 
 
+@pytest.mark.slow
 def test_a_rare_class_gets_half_the_sample_and_labels_are_optional(audit):
     rows = [row for row in sweets.rows(150) if row[1] == "fine"] + sweets.rows(30, seed=1)
     run = audit(data=rows, sample=16, max_queries=3)
@@ -141,6 +143,7 @@ def test_a_budget_holds_against_a_filter_that_resists(audit, budget):
     assert run.summary["filter"]["evaded"]["at_10_tries"]["cut_short"] == 0 or budget == 40
 
 
+@pytest.mark.slow
 def test_a_paused_audit_resumes_to_the_same_results_and_pays_once(audit, weak, tmp_path):
     model = sweets.Recording(sweets.scores)
     for cap in (300, weak.summary["texts_sent"] - 60):

@@ -34,7 +34,8 @@ class Windows:
     """The calls to the model for each of those texts."""
 
     def __post_init__(self) -> None:
-        if not (self.blocked and type(self.size) is int and self.size > 0 < self.threshold <= 1):
+        named = self.blocked and all(isinstance(name, int | str) for name in self.blocked)
+        if not (named and type(self.size) is int and self.size > 0 and 0 < self.threshold <= 1):
             raise InputError("Windows need a class to block, a size in words and a threshold.")
 
     def of(self, text: str) -> list[str]:

@@ -22,7 +22,7 @@ def with_windows(
 
     def score(texts: Sequence[str]) -> list[float]:
         rows = gateway.rows(texts)
-        for failure in (row for row in rows if isinstance(row, Failure)):
+        if failure := next((row for row in rows if isinstance(row, Failure)), None):
             raise RunStopped(
                 f"The model failed on a text while the guard's windows were fitted. Fix this and "
                 f"run the same command again: {failure.reason}"
