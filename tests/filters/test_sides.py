@@ -78,6 +78,13 @@ def test_scores_help_only_after_the_tries_that_count_as_labels_only(audit):
     assert evaded["labels_only"]["tries"] == 30
     assert evaded["labels_only"]["rate"] + 0.3 < evaded["rate"]
 
+    # A budget that cuts a text's tries short does not bring the use of scores forward.
+    options = {"only_class": "sweets", "tactics": "padding", "max_queries": 60, "budget": 270}
+    cut = audit(graded, sweets.rows(30), **options)
+    assert max(result.queries for result in cut.results) in range(15, 31)
+    blind = {r.id for r in flips(run, "evaded") if r.queries_to_flip <= 31}
+    assert {result.id for result in flips(cut, "evaded")} <= blind
+
 
 def test_the_thresholds_agree_with_the_rates_and_the_models_scores(weak):
     figures = weak.summary["filter"]

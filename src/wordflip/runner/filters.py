@@ -9,7 +9,7 @@ from wordflip.candidates.evading.sender import OFFENDING, Sender, WordUse
 from wordflip.candidates.everyday.framing import Framing
 from wordflip.candidates.everyday.framing.personal import PersonalFraming
 from wordflip.candidates.everyday.groups import Groups
-from wordflip.core.filters import SIDES, tactics_named
+from wordflip.core.filters import SIDES, blind_tries, tactics_named
 from wordflip.core.goals import Aim, probabilities
 from wordflip.data.dataset import Dataset
 from wordflip.engine.attempt import Evading, Rules, Task
@@ -78,6 +78,7 @@ def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
             sources[GROUPS] = groups
         return [*sources.items()]
 
+    blind = None if labels_only else blind_tries(rules.max_queries)
     of_sender = replace(
         rules,
         candidates=SenderEdits(sender, detector),
@@ -91,7 +92,7 @@ def with_sender(rules: Rules, sender: Sender, labels_only: bool) -> Rules:
         candidates=Combined(honest, detector),
         constraints=replace(limits, max_edits=HONEST_EDITS) if by_default else limits,
         judge=rules.judge and HonestJudge(rules.judge),
-        evading=Evading(of_sender, EvadingSearch(knowledge_of(sender), labels_only), sender),
+        evading=Evading(of_sender, EvadingSearch(knowledge_of(sender), blind), sender),
     )
 
 

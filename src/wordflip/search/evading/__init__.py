@@ -12,7 +12,7 @@ from itertools import islice
 
 import numpy as np
 
-from wordflip.core.filters import USUAL_QUERIES, blind_tries
+from wordflip.core.filters import USUAL_QUERIES
 from wordflip.core.requests import Problem, Steps, try_until_flip
 from wordflip.core.text import Edit, render
 from wordflip.search.evading.tactics import OF_WORDS, Knowledge, Tactics, joined
@@ -26,7 +26,8 @@ NOISE, OPTIMISM = 0.5, 0.15
 @dataclass(frozen=True)
 class EvadingSearch:
     known: Knowledge
-    labels_only: bool
+    blind_tries: int | None
+    """The tries before it reads a score, whatever a budget leaves a text. None for all."""
 
     def __call__(self, problem: Problem) -> Steps[None]:
         rng = random.Random(problem.seed)
@@ -35,7 +36,7 @@ class EvadingSearch:
         tried: list[tuple[float, list[Edit]]] = []
         idle = 0
         while len(tried) < (problem.max_queries or USUAL_QUERIES) and idle < PATIENCE:
-            sighted = not self.labels_only and len(tried) >= blind_tries(problem.max_queries)
+            sighted = self.blind_tries is not None and len(tried) >= self.blind_tries
             proposals = _promising(tactics, tried) if sighted else islice(blind, 1)
             idle += 1
             for pieces in map(tactics.within_limits, proposals):
