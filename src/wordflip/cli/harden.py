@@ -103,7 +103,7 @@ def _show(outcome: "Outcome", out: Path, as_json: bool) -> None:
     cautions = dict.fromkeys(outcome.before.cautions + outcome.after.cautions)
     print_notes(console, "", (), list(cautions))
     written = {"The new model": outcome.to_dict()["hardened_model"], "The two audits": out / PAGE}
-    if outcome.method == "guard":
+    if verdict.is_guard:
         written["Training rows with copies"] = out / AUGMENTED
     if cost := verdict.training.rewrites:
         written["Rewriting"] = (

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from wordflip.core.errors import InputError
-from wordflip.core.options import DataOptions
 from wordflip.core.text import Example
 from wordflip.data.dataset import Dataset
 from wordflip.data.labels import class_index, resolve_labels, resolve_presence
@@ -26,8 +25,9 @@ class Sources(NamedTuple):
     dropped: int
 
 
-def load_sources(train: Any, test: Any, options: DataOptions, goal_label: str | None) -> Sources:
+def load_sources(train: Any, test: Any, job: Job) -> Sources:
     """Read both in full, and drop the test rows that the model may have been trained on."""
+    options, goal_label = job.data_options, job.attack.goal_label
     whole = replace(options, first=None, sample=None, balanced=False, only_class=None)
     of_train = replace(whole, split=None, keep_columns="none")
     training = load_data(train, of_train, goal_label=goal_label, usual_split="train")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from wordflip.checks.planning import Plan
+from wordflip.checks.results import SuiteResults
 from wordflip.checks.running import run_suite
 from wordflip.core.errors import RunStopped
 from wordflip.core.text import ModelInput
@@ -65,9 +65,11 @@ def labelled_on_sheet(sheet: Sequence[Compared], labels: Mapping[str, int]) -> l
     return [Answered(labels[key], [row.before], [row.after]) for key, row in keyed if key in labels]
 
 
-def run_on_both(plan: Plan, jobs: Sequence[Job], observer: Observer) -> tuple[SuiteChange, int]:
-    """Run the user's suite on the original and the new model. Also return the texts sent."""
-    results: list[Any] = []
+def run_on_both(plan: Plan | None, jobs: Sequence[Job], observer: Observer) -> SuiteChange:
+    """Run the user's suite on the original and the new model."""
+    if plan is None:
+        return SuiteChange()
+    results: list[SuiteResults] = []
     for job in jobs:
         options, baseline = vars(job.model_options) | vars(job.transport), next(iter(results), None)
         results.append(found := run_suite(plan, job.model, options, baseline, observer))
@@ -76,4 +78,4 @@ def run_on_both(plan: Plan, jobs: Sequence[Job], observer: Observer) -> tuple[Su
     pairs = [*zip(results[0].checks, results[1].checks, strict=True)]
     broken = [new.name for old, new in pairs if not new and (old or new.outcome == "failed")]
     fixed = [new.name for old, new in pairs if old.outcome == "failed" and new and not new.known]
-    return SuiteChange(broken, fixed), sum(each.texts_sent for each in results)
+    return SuiteChange(broken, fixed, sum(each.texts_sent for each in results))

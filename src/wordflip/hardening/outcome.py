@@ -18,11 +18,9 @@ class Outcome:
     """What `--model` takes. A guard before a Python object is an object too."""
     needs_trust: bool
     """Whether it loads only with --trust-remote-code."""
-    method: str
     before: StoredRun
     after: StoredRun
     verdict: Verdict
-    texts_sent: int
     dropped: int
     """The test rows that stand in the training data."""
     sheet: Path | None
@@ -32,6 +30,16 @@ class Outcome:
     def model(self) -> Any:
         """The model to ship: the original, unless the verdict passed."""
         return self.hardened if self.verdict.passed else self.original
+
+    @property
+    def texts_sent(self) -> int:
+        costs = (
+            self.before.manifest,
+            self.after.manifest,
+            self.verdict.training,
+            self.verdict.suite,
+        )
+        return sum(each.texts_sent for each in costs)
 
     @property
     def advice(self) -> str:
@@ -53,7 +61,7 @@ class Outcome:
         return {
             "model": _name(self.model),
             "hardened_model": _name(self.hardened),
-            "method": self.method,
+            "method": "guard" if verdict.is_guard else "retrain",
             "verdict": " ".join([verdict.headline, *verdict.reasons, self.advice]),
             **verdict.to_dict(),
             "sheet": self.sheet and str(self.sheet),

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from wordflip.auditing.workflow import audit_job
 from wordflip.checks.planning import Plan, plan_suite
 from wordflip.checks.suite_file import SuiteFile
 from wordflip.core.errors import InputError
-from wordflip.core.options import split_options
+from wordflip.core.options import names_of, split_options
 from wordflip.core.printing import counted
 from wordflip.core.text import REWRITES
 from wordflip.data.dataset import Dataset
@@ -38,7 +38,9 @@ _FILE_OPTIONS = (
     "mlm_model",
     "similarity_model",
 )
-_OF_TRAFFIC = ("traffic", "traffic_column", "traffic_labels")
+_INPUTS = ("traffic", "traffic_column", "traffic_labels", "suite", "from_run")
+
+_log = logging.getLogger("wordflip")
 
 
 @dataclass(frozen=True)
@@ -67,57 +69,35 @@ class Setup:
         given = {name: value for name, value in given.items() if value is not None}
         for name in given.keys() & {"budget", "style"}:
             raise InputError(f"harden has no option '{name}'. Give it to an audit of the result.")
-        own = {
-            spec.name: given.pop(spec.name) for spec in fields(HardenOptions) if spec.name in given
-        }
+        own = {name: given.pop(name) for name in names_of(HardenOptions) & given.keys()}
         (options,) = split_options(own, HardenOptions)
-        of_traffic, suite = (
-            [given.pop(name, None) for name in _OF_TRAFFIC],
-            given.pop("suite", None),
-        )
-        found_by = load_audit(given.pop("from_run")) if "from_run" in given else None
+        traffic, column, labels, suite, from_run = (given.pop(name, None) for name in _INPUTS)
+        found_by = None if from_run is None else load_audit(from_run)
         families = _with_families_of(found_by, families)
         # Rewrites are dear, so the audits have them only if the family is named.
-        rewriter = (
-            given.get("rewriter", DEFAULT)
-            if has_rewrites(families)
-            else given.pop("rewriter", None)
-        )
-        more = {} if given.keys() & {"first", "sample"} else {"sample": TEST_ROWS}
-        more |= {"balanced": given.get("balanced", False)} if more else {}
+        rewriter = given.pop("rewriter", DEFAULT if has_rewrites(families) else None)
+        given |= {"rewriter": rewriter} if has_rewrites(families) else {}
+        chosen = bool(given.keys() & {"first", "sample"})
+        of_verdict = given if chosen else {"sample": TEST_ROWS, "balanced": False} | given
 
-        tested = audit_job(test, model, families, given | more)
-        parts = (getattr(tested.attack, name) for name in _FILE_OPTIONS)
-        inputs = [
-            model,
-            train,
-            test,
-            found_by and found_by.folder,
-            of_traffic[0],
-            suite,
-            rewriter,
-            *parts,
-        ]
-        if not _is_own_sheet(of_traffic[2], out):
-            inputs.append(of_traffic[2])
+        tested = audit_job(test, model, families, of_verdict)
+        inputs = [model, train, test, traffic, suite, rewriter, found_by and found_by.folder]
+        inputs += [getattr(tested.attack, name) for name in _FILE_OPTIONS]
+        inputs += [] if _is_own_sheet(labels, out) else [labels]
         check_apart(out, [*inputs, *sources_in(tested.attack.candidates)])
-        data, tests, dropped = load_sources(
-            train, test, tested.data_options, tested.attack.goal_label
-        )
+        data, tests, dropped = load_sources(train, test, tested)
         if dropped:
-            logging.getLogger("wordflip").warning(
-                "Dropped %s that the training data has too.", counted(dropped, "test row")
-            )
-            tested = audit_job(test := tests, model, families, given | more)
+            _log.warning("Dropped %s that the training data has too.", counted(dropped, "test row"))
+            tested = audit_job(test := tests, model, families, of_verdict)
         audit = tested
-        if more:
-            audit = audit_job(test, model, families, given | _rows_audited_before(out, given))
+        if not chosen:
+            audit = audit_job(test, model, families, given | {"sample": _audited(out, given)})
 
         data = data.select(None, options.train_rows, audit.attack.seed)
         pooled = replace(data, reference=[*audit.data.reference, *data.reference])
-        training = with_traffic(replace(audit, data=pooled), *of_traffic)
+        training = replace(audit, data=pooled, attack=replace(audit.attack, rewriter=rewriter))
+        training = with_traffic(training, traffic, column, labels)
         if rewriter is not None:
-            training = replace(training, attack=replace(audit.attack, rewriter=rewriter))
             rewriter_for(training).close()  # so that a wrong one is named at once
         plan = None if suite is None else plan_suite(SuiteFile.load(Path(suite)))
         return cls(options, audit, tested, training, tests, dropped, found_by, plan)
@@ -131,13 +111,13 @@ def _with_families_of(audit: StoredRun | None, families: Any) -> Any:
     return [*chosen, *dict.fromkeys(more)] if more else families
 
 
-def _rows_audited_before(out: Path, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Go on with the sample that the folder has, as the default was once another."""
+def _audited(out: Path, given: Mapping[str, Any]) -> Any:
+    """Return the audits' sample. A folder goes on with its own, as the default was once another."""
     first = out / folder.AUDITS[0]
     if given.get("fresh") or not (first / MANIFEST).is_file():
-        return {"sample": AUDITED_ROWS}
-    return {"sample": Manifest.load(first).settings.get("sample")}
+        return AUDITED_ROWS
+    return Manifest.load(first).settings.get("sample")
 
 
 def _is_own_sheet(labels: Any, out: Path) -> bool:
-    return isinstance(labels, str | Path) and Path(labels).resolve().parent == out.resolve()
+    return isinstance(labels, str | Path) and Path(labels).resolve() == out.resolve() / folder.SHEET

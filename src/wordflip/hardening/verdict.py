@@ -34,6 +34,7 @@ class SuiteChange:
     broken: Sequence[str] = ()
     fixed: Sequence[str] = ()
     """The names of checks."""
+    texts_sent: int = 0
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,12 @@ class Verdict:
         return self.outcome != "not_better"
 
     @property
-    def is_shown_on_messages(self) -> bool:
+    def wants_labels(self) -> bool:
+        """Whether labels on a sheet could still change the outcome of a model that has passed."""
+        return self.passed and not (self.sheet_is_labelled or self._is_shown_on_messages)
+
+    @property
+    def _is_shown_on_messages(self) -> bool:
         return self.figures.messages is not None and self.figures.messages.rises(SETTLED)
 
     def _harms(self) -> Iterator[str]:
@@ -98,7 +104,7 @@ class Verdict:
 
     def _gains(self) -> Iterator[str]:
         figures = self.figures
-        if figures.messages and self.is_shown_on_messages:
+        if figures.messages and self._is_shown_on_messages:
             yield _went(figures.messages)
         shown = (figures.clean, None if self.has_messages else figures.kept_out)
         yield from (_went(figure) for figure in shown if figure and figure.rises(SHOWN))
@@ -122,23 +128,21 @@ class Verdict:
         leaning = (figures.messages, figures.clean, figures.kept_out, training.set_aside)
         yield from (_went(figure) for figure in leaning if figure and figure.rises())
 
+    def _doubts(self) -> list[str]:
+        if not self.sheet_is_labelled:
+            signs = [*self._signs()][:MOST_SIGNS]
+            return signs or ["Nothing was gained that can be told from chance."]
+        messages = self.figures.messages
+        won, lost = (messages.rose, messages.fell) if messages else (0, 0)
+        return [
+            f"Of the labelled messages it alone has {won} right, and the original alone {lost}, "
+            "which shows no clear gain."
+        ]
+
     @property
     def reasons(self) -> list[str]:
         figures = self.figures
-        said = [*self._harms()] or [*self._gains()]
-        if not said and self.sheet_is_labelled:
-            won, lost = (
-                (figures.messages.rose, figures.messages.fell) if figures.messages else (0, 0)
-            )
-            said = [
-                f"Of the labelled messages it alone has {won} right, and the original alone "
-                f"{lost}, which shows no clear gain."
-            ]
-        said = (
-            said
-            or [*self._signs()][:MOST_SIGNS]
-            or ["Nothing was gained that can be told from chance."]
-        )
+        said = [*self._harms()] or [*self._gains()] or self._doubts()
         if figures.attacked and figures.attacked.change.direction:
             said.append(f"{_went(figures.attacked)} That is by our own edits, and decides nothing.")
         if windows := self.training.windows:

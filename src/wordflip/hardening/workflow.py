@@ -19,7 +19,7 @@ from wordflip.data.traffic import digest_of, key_of
 from wordflip.hardening import folder, sheet
 from wordflip.hardening.copies import KEPT_OUT_STYLES, Copier
 from wordflip.hardening.evidence import Answers, EvidenceStep, inputs_of, styled_rows
-from wordflip.hardening.figures import on_labelled_texts, with_audits
+from wordflip.hardening.figures import Answered, Figures, on_labelled_texts, with_audits
 from wordflip.hardening.findings import EditSplit, choose_phrases, findings_to_fix
 from wordflip.hardening.guarding import write_guard
 from wordflip.hardening.inputs import LabelledRow, labelled_rows, training_rows
@@ -27,12 +27,12 @@ from wordflip.hardening.judging import BothAnswers, labelled_on_sheet, run_on_bo
 from wordflip.hardening.material import Material, Training, confidence_threshold
 from wordflip.hardening.messages import Messages, distinct_messages, divide, messages_to_score
 from wordflip.hardening.outcome import Outcome
-from wordflip.hardening.retraining import find_retrainer, needs_trust
+from wordflip.hardening.retraining import Retrainer, find_retrainer, needs_trust
 from wordflip.hardening.rewording import Rewording
 from wordflip.hardening.setup import Setup
 from wordflip.hardening.single_edits import read_single_edits
 from wordflip.hardening.teaching import Teaching
-from wordflip.hardening.verdict import SuiteChange, Verdict
+from wordflip.hardening.verdict import Verdict
 from wordflip.report.page import comparison_page
 from wordflip.rewriting.choice import public_name
 from wordflip.runner.execute import execute
@@ -106,57 +106,63 @@ class Hardening:
         folder.record_settings(out, settings := self._settings(messages))
 
         new, training = self._new_model(material), Training.load(out)
-        if material.rewording and material.rewording.tally:
-            training.rewrites = material.rewording.tally
-            training.save(out)
         asked = [each.text for each in messages.judging] if training.unseen else compared
         after = self._audit(new, out / folder.AUDITS[1], "Auditing the new model", [*rows, *asked])
-        suite, sent = SuiteChange(), 0
-        if setup.suite is not None:
-            suite, sent = run_on_both(setup.suite, (self._job, new), self._observer)
+        suite = run_on_both(setup.suite, (self._job, new), self._observer)
 
         both = BothAnswers(*(Answers(out / name) for name in folder.AUDITS))
         candidates = both.compared(messages, training)
         on_sheet = [each for each in candidates if each.message.id in self._sheet_ids]
         settling = labelled_on_sheet(on_sheet, labels_of_sheet)
-        tested = labelled_rows(setup.tested.data, before.manifest.model.classes, self._job)
-        figures = on_labelled_texts(
-            both.to((label, inputs_of([example])) for example, label in tested),
-            both.to((label, self._styled.get(example.id, ())) for example, label in tested),
-            [*both.to((label, [text]) for text, label in messages.judging), *settling],
-            before.labels,
-            None if before.manifest.model.output == "labels" else material.threshold,
-        )
-        phrases = {finding.key: finding.phrase for finding in self._findings}
-        figures = with_audits(figures, (before, after), phrases, self._trained_on)
-        figures = replace(figures, teacher=both.teachers_lead(tested, training))
-        labelled = len(settling) >= max(1, sheet.LABELLED * len(on_sheet))
-        limit = setup.options.max_accuracy_drop
+        judging = [*both.to((label, [text]) for text, label in messages.judging), *settling]
         verdict = Verdict(
-            figures, training, suite, bool(self._distinct), labelled, limit, not self._retrain
+            self._figures((before, after), both, judging, training),
+            training,
+            suite,
+            has_messages=bool(self._distinct),
+            sheet_is_labelled=len(settling) >= max(1, sheet.LABELLED * len(on_sheet)),
+            max_accuracy_drop=setup.options.max_accuracy_drop,
+            is_guard=self._retrain is None,
         )
-
-        wanted = verdict.passed and not (labelled or verdict.is_shown_on_messages)
-        if wanted and not (out / folder.SHEET).exists():
-            on_sheet = on_sheet or sheet.most_telling(candidates, confidence_threshold(self._job))
-            if on_sheet:
+        if verdict.wants_labels:
+            on_sheet = on_sheet or sheet.most_telling(candidates, material.threshold)
+            if on_sheet and not (out / folder.SHEET).exists():
                 sheet.write_sheet(out, on_sheet, before.labels)
+
         outcome = Outcome(
             self._job.model,
             new.model,
             new.model_options.trust_remote_code,
-            "retrain" if self._retrain else "guard",
             before,
             after,
             verdict,
-            sent + training.texts_sent + before.manifest.texts_sent + after.manifest.texts_sent,
             setup.dropped,
-            out / folder.SHEET if wanted and on_sheet else None,
+            out / folder.SHEET if verdict.wants_labels and on_sheet else None,
         )
         write_atomically(out / folder.PAGE, comparison_page(Comparison((before, after))).encode())
         ids = sorted(each.message.id for each in on_sheet)
         folder.write_record(out, {"settings": settings, "sheet_ids": ids, **outcome.to_dict()})
         return outcome
+
+    def _figures(
+        self,
+        audits: Sequence[StoredRun],
+        both: BothAnswers,
+        messages: Sequence[Answered],
+        training: Training,
+    ) -> Figures:
+        model = audits[0].manifest.model
+        tested = labelled_rows(self._setup.tested.data, model.classes, self._job)
+        figures = on_labelled_texts(
+            both.to((label, inputs_of([example])) for example, label in tested),
+            both.to((label, self._styled.get(example.id, ())) for example, label in tested),
+            messages,
+            audits[0].labels,
+            None if model.output == "labels" else confidence_threshold(self._job),
+        )
+        phrases = {finding.key: finding.phrase for finding in self._findings}
+        figures = with_audits(figures, audits, phrases, self._trained_on)
+        return replace(figures, teacher=both.teachers_lead(tested, training))
 
     def _audit(self, job: Job, out: Path, title: str, texts: Sequence[ModelInput]) -> StoredRun:
         step = EvidenceStep(self._split, {each.key: each.keys for each in self._findings}, texts)
@@ -217,13 +223,20 @@ class Hardening:
 
     def _new_model(self, material: Material) -> Job:
         """Retrain the model or guard it, and return the job that audits the result."""
+        new = self._retrained(self._retrain, material) if self._retrain else self._guarded(material)
+        if material.rewording and (tally := material.rewording.tally):
+            Training.load(self._out).model_copy(update={"rewrites": tally}).save(self._out)
+        return new
+
+    def _guarded(self, material: Material) -> Job:
+        job, guard = self._job, write_guard(material, self._out)
+        if isinstance(job.model, str | os.PathLike):
+            return replace(job, model=f"{GUARD}{self._out / folder.GUARD}:{os.fspath(job.model)}")
+        return replace(job, model=guard.before(job.model))
+
+    def _retrained(self, retrain: Retrainer, material: Material) -> Job:
         job, out = self._job, self._out
-        if self._retrain is None:
-            guarded: Any = write_guard(material, out).before(job.model)
-            if isinstance(job.model, str | os.PathLike):
-                guarded = f"{GUARD}{out / folder.GUARD}:{os.fspath(job.model)}"
-            return replace(job, model=guarded)
-        path = self._retrain(material, teaching := Teaching(material), out)
+        path = retrain(material, teaching := Teaching(material), out)
         if (training := Training.load(out)).remedies and training.teachers_answers is None:
             training.teachers_answers = teaching.answers_to(self._setup.tested.data.examples)
             training.save(out)
