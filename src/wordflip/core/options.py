@@ -251,8 +251,8 @@ class AttackOptions(Options):
     )
     rewriter: Any = option(
         None,
-        "What writes the family rewrites: a local model, a chat server, file.py:name, or a file "
-        "of pairs.",
+        "Add the family rewrites, written by: default, a local model, openai:MODEL@URL, "
+        "file.py:name, or a file of pairs.",
         metavar="SPEC",
     )
     vectors: str | None = option(
