@@ -39,13 +39,14 @@ def next_steps(run: StoredRun) -> list[Step]:
         purpose = "Guard it against padding and disguises. TRAIN is more of its labelled data."
         more = "--test", test, "--method", "guard", "--out", "guarded"
         steps.append(_step(purpose, "harden", "TRAIN", *given, *more))
-    if findings.rules:
-        purpose = "Fix these faults. TRAIN is the labelled data that the model was trained on."
+    traffic = _traffic_flags(run)
+    if findings.rules or traffic:
+        purpose = "Fix these faults." if findings.rules else "Teach it your users' wording."
+        purpose += " TRAIN is the labelled data that the model was trained on."
         more = "--test", test, "--from", folder, "--out", "hardened"
-        steps.append(_step(purpose, "harden", "TRAIN", *given, *more))
-    elif not findings.proposing_ids or (
-        findings.power and (findings.power.rate or 1) > LARGE_FAULT
-    ):
+        steps.append(_step(purpose, "harden", "TRAIN", *given, *traffic, *more))
+    weak = findings.power is not None and (findings.power.rate or 1) > LARGE_FAULT
+    if not findings.rules and (weak or not findings.proposing_ids):
         purpose = "Audit more texts: these could not rule out a large fault."
         steps.append(_step(purpose, "audit", *_more_rows(run, data), *given))
     if findings.suspects and (log := findings.traffic) and log.labelled < log.texts:
@@ -66,6 +67,13 @@ def next_steps(run: StoredRun) -> list[Step]:
         purpose = "Estimate the accuracy on a log of your users' messages. It needs no labels."
         steps.append(_step(purpose, "audit", data, *given, "--traffic", "MESSAGES"))
     return steps
+
+
+def _traffic_flags(run: StoredRun) -> list[str]:
+    """Name the audit's log again, if it was a file."""
+    if (log := run.manifest.traffic) is None or log.path is None:
+        return []
+    return ["--traffic", log.path, *(["--traffic-column", log.column] if log.column else [])]
 
 
 def _more_rows(run: StoredRun, data: str) -> list[str]:
