@@ -38,6 +38,7 @@ def moved(by):
 
 
 TAUGHT = {"training": Training(taught=100), "has_messages": True}
+LESS_WRONG = rows(9, False, False, sure=(SURE, UNSURE))
 GAIN = {"messages": won(20, 2)}
 
 
@@ -49,6 +50,9 @@ GAIN = {"messages": won(20, 2)}
         ({"styled": won(15, 2)}, {}, "better", "kept-out styles went"),
         ({"styled": won(15, 2)}, TAUGHT, "unproven", "only labelled messages"),
         ({"clean": won(6, 2)}, {}, "unproven", "Clean accuracy went"),
+        ({"messages": won(1, 1)}, TAUGHT | {"sheet_is_labelled": True}, "unproven", "too few"),
+        ({"clean": LESS_WRONG}, {}, "better", "Confident and wrong went"),
+        ({"clean": LESS_WRONG + rows(9, sure=(SURE, UNSURE))}, {}, "not_better", "Nothing"),
         (GAIN, TAUGHT, "better", "labelled messages went"),
         ({"messages": won(3, 9)}, TAUGHT, "not_better", "labelled messages went"),
         (

@@ -55,7 +55,14 @@ class Verdict:
             return "not_better"
         if any(self._gains()):
             return "better"
-        return "unproven" if any(self._signs()) and not self.sheet_is_labelled else "not_better"
+        return "unproven" if any(self._signs()) and not self._is_refuted else "not_better"
+
+    @property
+    def _is_refuted(self) -> bool:
+        """Whether the labelled sheet could have shown a gain. It has shown none."""
+        messages = self.figures.messages
+        differing = messages.rose + messages.fell if messages else 0
+        return self.sheet_is_labelled and 0.5**differing <= SETTLED
 
     @property
     def passed(self) -> bool:
@@ -108,6 +115,9 @@ class Verdict:
             yield _went(figures.messages)
         shown = (figures.clean, None if self.has_messages else figures.kept_out)
         yield from (_went(figure) for figure in shown if figure and figure.rises(SHOWN))
+        if figures.confident_right and not figures.confident_right.falls():  # no mere timidity
+            mistakes = (figures.confident_wrong, figures.confident_without_class)
+            yield from (_went(figure) for figure in mistakes if figure and figure.falls(SHOWN))
 
     def _signs(self) -> Iterator[str]:
         """Yield the reasons to expect a gain that the evidence is too weak or too near to show."""
@@ -134,9 +144,10 @@ class Verdict:
             return signs or ["Nothing was gained that can be told from chance."]
         messages = self.figures.messages
         won, lost = (messages.rose, messages.fell) if messages else (0, 0)
+        finding = "shows no clear gain" if self._is_refuted else "is too few to tell them apart"
         return [
             f"Of the labelled messages it alone has {won} right, and the original alone {lost}, "
-            "which shows no clear gain."
+            f"which {finding}."
         ]
 
     @property
