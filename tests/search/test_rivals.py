@@ -12,7 +12,7 @@ import toys
 import wordflip
 from wordflip.core.goals import Untargeted
 from wordflip.core.options import AttackOptions, ModelOptions, Transport
-from wordflip.core.text import Example, render
+from wordflip.core.text import REWRITES, Edit, Example, render
 from wordflip.engine.attempt import Rules, Task
 from wordflip.engine.gateway import Gateway
 from wordflip.engine.limits import Constraints
@@ -26,6 +26,18 @@ from wordflip.victims.spec import load_victim
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TEXT = "John didn't mind it, because of the wonderful story and 2 clever scenes."
+REWRITTEN = tuple(
+    Edit(
+        0,
+        len(TEXT),
+        TEXT,
+        f"With its {praise} and 2 smart scenes, John had no quarrel.",
+        REWRITES,
+        "",
+        1,
+    )
+    for praise in ("lovely tale", "terrific plot")
+)
 
 
 class Remembering:
@@ -33,7 +45,7 @@ class Remembering:
 
     def __init__(self, name):
         options = AttackOptions(candidates=name, mlm_model="distilbert/distilbert-base-uncased")
-        self._source = build_candidates(options)
+        self._source = build_candidates(options, rewrites={TEXT: REWRITTEN})
         self.words = cache(self._source.words)
         self._one = cache(lambda ask: self._source.suggest([ask])[0])
 

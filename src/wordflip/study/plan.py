@@ -22,7 +22,7 @@ BINS_FILE = "bins.json"
 
 _ATTACK = names_of(AttackOptions)
 _FILES = ("vectors", "thesaurus", "memory", "mlm_model", "similarity_model")
-_FILES_OR_NAMES = ("search", "candidates", "bins")
+_FILES_OR_NAMES = ("search", "candidates", "bins", "rewriter")
 _NOT_CALIBRATED = ("branches", "threshold", "bins", "max_tried", "max_edits", "similarity")
 
 
