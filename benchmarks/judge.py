@@ -16,6 +16,7 @@ from judge_ratings import Rated
 from wordflip.judge.changes import whole_edit
 from wordflip.judge.english.words import EnglishVocabulary
 from wordflip.judge.models import Window, read_window
+from wordflip.judge.paraphrase import LocalModels, ParaphraseJudge
 from wordflip.judge.review import Reviewer
 from wordflip.judge.scoring import Signs
 from wordflip.language.en.grammar import ENGLISH
@@ -48,7 +49,12 @@ def main() -> None:
     given = parser.parse_args()
     fetch((ENTAILMENT, SIMILARITY), "The model judge")
     known = EnglishVocabulary(ENGLISH)
-    judges = [Reviewer(known), Reviewer(known, remembered(given.readings))]
+    judges = [
+        Reviewer(known, paraphrases=ParaphraseJudge(known)),
+        Reviewer(
+            known, remembered(given.readings), paraphrases=ParaphraseJudge(known, LocalModels(True))
+        ),
+    ]
 
     rated = Rated(given.material / "validity/rated_flips.jsonl", judges)
     if given.fit:

@@ -72,6 +72,13 @@ class Rated:
         self.folds = np.array([zlib.crc32(row["text"].encode()) % FOLDS for row in rows])
         pairs = [(row["text"], whole_edit(row["text"], row["adversarial"])) for row in rows]
         self.found = {judge.name: [judge.examine(*pair) for pair in pairs] for judge in judges}
+        self.as_paraphrases = {
+            judge.name: [
+                judge.as_paraphrase(*pair, evidence)
+                for pair, evidence in zip(pairs, self.found[judge.name], strict=True)
+            ]
+            for judge in judges
+        }
 
     def fitted_on(self, chosen: np.ndarray) -> dict[str, Calibration]:
         at = np.flatnonzero(chosen)
@@ -89,8 +96,12 @@ class Rated:
         held_out = [self.fitted_on(self.folds != fold) for fold in range(FOLDS)]
         good = self.ratings >= ACCEPTED
         areas, precisions, kept = [], [], []
-        for found in self.found.values():
+        for name, found in self.found.items():
             rulings = [ruling(e, held_out[fold]) for e, fold in zip(found, self.folds, strict=True)]
+            rulings = [
+                whole if whole and whole.accepted and not by_words.accepted else by_words
+                for by_words, whole in zip(rulings, self.as_paraphrases[name], strict=True)
+            ]
             scores = np.array([each.score for each in rulings])
             taken = np.array([each.accepted for each in rulings])
             wins = mannwhitneyu(scores[good], scores[~good]).statistic

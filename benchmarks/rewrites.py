@@ -14,6 +14,7 @@ import random
 import time
 import warnings
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -83,10 +84,12 @@ MODELS = {
     "e5-small-v2": lambda: regression(encoder(GUIDE_MODEL), 100),
     "all-MiniLM-L6-v2": lambda: regression(encoder(SIMILARITY)),
 }
+PIPELINES = [*product([*MODELS][:4], (1, 5))]
+"""Those whose flips are read: each fitted on all the training rows, and on every fifth."""
 
 
-def fitted(name: str, material: Path, data: str):
-    return MODELS[name]().fit(*zip(*rows_of(material / f"{data}_train"), strict=True))
+def fitted(name: str, material: Path, data: str, step: int = 1):
+    return MODELS[name]().fit(*zip(*rows_of(material / f"{data}_train")[::step], strict=True))
 
 
 def audit(given: argparse.Namespace, data: str, model, sample: int) -> wordflip.Run:
@@ -146,10 +149,10 @@ def ranking(given: argparse.Namespace) -> None:
 
 
 def flips(given: argparse.Namespace) -> None:
-    """Print the four pipelines' flips to be read blind: shuffled, with no class and no score."""
+    """Print the pipelines' flips to be read blind: shuffled, with no class and no score."""
     rng, found, drawn = random.Random(0), {}, []
     for data, share in DOMAINS.items():
-        models = (fitted(name, given.material, data) for name in [*MODELS][:4])
+        models = (fitted(name, given.material, data, step) for name, step in PIPELINES)
         runs = (audit(given, data, model, round(share * given.rows)) for model in models)
         found[data] = sorted({r.edits[0][2:] for run in runs for r in run.results if r.flipped})
     for left, own in zip((3, 2, 1), sorted(found.values(), key=len), strict=True):

@@ -17,6 +17,8 @@ from wordflip.judge.vocabulary import Vocabulary
 MODEL_LIMITS = {"listed": (0.8, 0.9), "linked": (0.5, 0.9), "unlinked": (0.2, 0.4)}
 """The most `contradicted` and `not_entailed`, by how well the tables speak for a rewording."""
 FEELING = 0.25
+SAID_ANEW = 0.2
+"""The share of its words that a text with a new opening has changed, if it was said anew."""
 FEW_FAULTS = 2
 """Up to so many, the fault of a word explains a refusal better than that of the whole."""
 DISCOUNTS = {"form": 0.99, "framing": 0.97, "typo": 0.96, "evasion": 0.95, "name": 0.7}
@@ -60,13 +62,17 @@ class Reviewer:
         """Rule word by word or, failing that, on a rewrite or a pair of texts as a paraphrase."""
         evidence = self.examine(text, edits)
         by_words = ruling(evidence, calibrations())
-        if by_words.accepted or self.paraphrases is None:
-            return by_words
-        if not is_rewrite(text, edits, evidence, self.known):
-            return by_words
+        whole = None if by_words.accepted else self.as_paraphrase(text, edits, evidence)
+        if whole is not None and (whole.accepted or len(evidence.faults) > FEW_FAULTS):
+            return whole
+        return by_words
+
+    def as_paraphrase(self, text: str, edits: Edits, evidence: Evidence) -> Ruling | None:
+        """Return None for a text that was not said anew."""
+        if self.paraphrases is None or not is_rewrite(text, edits, evidence, self.known):
+            return None
         edit = differing_sentences(text, render(text, edits), self.known.language)
-        (whole,) = self.paraphrases.review([(edit.old, edit.new)])
-        return whole if whole.accepted or len(evidence.faults) > FEW_FAULTS else by_words
+        return self.paraphrases.review([(edit.old, edit.new)])[0]
 
     def examine(self, text: str, edits: Edits) -> Evidence:
         """Gather evidence from the two texts alone, however the edits were cut or tagged."""
@@ -94,7 +100,7 @@ class Reviewer:
 
 
 def is_rewrite(text: str, edits: Edits, evidence: Evidence, known: Vocabulary) -> bool:
-    """Tell whether a text was said anew. If content words were only swapped in place, or only
+    """Tell whether a text was said anew. If words were only swapped in place, or only
     added, or only dropped, it was not: then each change can be judged, which is far surer.
     """
     if len(edits) != 1 or edits[0].family == REWRITES:
@@ -102,7 +108,9 @@ def is_rewrite(text: str, edits: Edits, evidence: Evidence, known: Vocabulary) -
     reworded = [change for change in evidence.changes if change.nature in ("wording", "framing")]
     wordings = [change for change in reworded if change.nature == "wording"]
     moved = any(len(change.old) != len(change.new) for change in wordings)
-    moved |= len(reworded) > 1 and any(known.is_grammar(w) for c in wordings for w in c.old)
+    many = len(wordings) >= max(2, SAID_ANEW * evidence.words)
+    if many and wordings[0].edit.start == 0:  # put another way: "Show me", "What are"
+        moved |= any(map(known.is_grammar, (*wordings[0].old, *wordings[0].new)))
     both = any(change.old for change in reworded) and any(change.new for change in reworded)
     return edits[0].old == text and not edits[0].family and moved and both
 
