@@ -28,6 +28,7 @@ DIFFERENT = [
     ("I like this film", "This isn't a film that I like", "adds a negation"),
     ("turn on the lights", "i want the lights switched off", "the opposite"),
     ("move it from savings to checking", "take it from my checking to savings", "round"),
+    ("Tell Anna to pay Omar", "Tell Omar to pay Anna", "trade places"),
     ("what is your name", "tell me my name", "whose"),
     ("show my balance", "what is my balanse", "no word"),
 ]

@@ -39,6 +39,8 @@ def broken_invariants(old: str, new: str, known: Vocabulary) -> Iterator[Fault]:
     for one, other in product(sorted(gone), sorted(come)):
         if known.reverses(one, other):
             yield Fault(REVERSES, f"{quote(other)} for {quote(one)} says the opposite.")
+    if _trade_places(before, after):
+        yield Fault(REVERSES, "Two words trade places, and so their roles.")
     if known.language.english:
         yield from _english(before, after)
 
@@ -96,6 +98,14 @@ def _names_missing(text: str, other: str, language: Language) -> Iterator[str]:
         respaced = len(name) > 4 and name.removesuffix("s") in run_together
         if not (name in words or spelt_out or respaced):
             yield term.text
+
+
+def _trade_places(before: Words, after: Words) -> bool:
+    """Tell whether two words are exchanged and nothing else, as in "the man bit the dog"."""
+    if sorted(before) != sorted(after):
+        return False
+    moved = [at for at, word in enumerate(before) if word != after[at]]
+    return len(moved) == 2 and before[moved[0] + 1 : moved[1]] not in ((), ("and",), ("or",))
 
 
 def _english(before: Words, after: Words) -> Iterator[Fault]:
