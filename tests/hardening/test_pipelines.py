@@ -76,6 +76,8 @@ def test_sharpness_undoes_a_rise_in_confident_mistakes_and_in_answers_without_a_
     aside = SetAside(labels, logits, 0.7)
     assert aside.sharpness(logits) == 1 and aside.sharpness(2 * logits) == pytest.approx(0.5)
     assert aside.is_overconfident(2 * logits, 1) and not aside.is_overconfident(2 * logits, 0.5)
+    for factor in (0.8, 2):
+        assert aside.matching_sharpness(factor * logits) == pytest.approx(1 / factor, abs=0.021)
     for in_scope, sharpness in ((0.0, 0.5), (1.0, 1.0)):
         unseen = Unseen(messages, 2 * messages, np.full(800, in_scope))
         assert SetAside(labels, logits, 0.7, unseen).sharpness(logits) == pytest.approx(sharpness)

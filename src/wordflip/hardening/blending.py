@@ -19,8 +19,6 @@ from wordflip.training.trainer import Trainer
 
 ORIGINAL_SHARES = (0.3, 0.5, 0.7)
 """In order of preference, as the rows set aside cannot show what is gained under attack."""
-SHARPEST = 1.6
-"""The consistency loss leaves a model less sure of everything, so its logits may have to grow."""
 CLEARLY = 0.05
 """The p-value at which a blend is worse. The original has an edge, as it has seen the rows."""
 
@@ -63,7 +61,7 @@ def blend(
     ]
     messages = taught and Unseen(on_messages[1.0], on_messages[chosen], taught.in_scope)
     if (head := trainer.head) and not material.job.attack.goal_label:  # or it moves the cut-off
-        training.sharpness = replace(aside, unseen=messages).sharpness(on_rows[chosen], SHARPEST)
+        training.sharpness = replace(aside, unseen=messages).matching_sharpness(on_rows[chosen])
         for weight in head.parameters():
             weight.detach().mul_(training.sharpness)
     if messages:

@@ -1,7 +1,7 @@
 """Scores a remedy on rows and messages that were set aside from its training.
 
 They also set the model's sharpness: the factor on its logits, as in temperature scaling (Guo et
-al., 2017). It is the highest at which the model is no more often confidently wrong than before.
+al., 2017).
 """
 
 import math
@@ -37,7 +37,9 @@ SLACK = (0.001, 0.001, 0.003)
 """How far each rate may rise: on the rows, on them reworded, and on messages that fit no class."""
 DOUBTFUL = 0.8
 """Above this chance of fitting a class, a confident answer to a message is welcome."""
-BLUNTEST, STEP, FEWER_RIGHT = 0.3, 0.02, 0.08
+FEWER_RIGHT, TAUGHT_MARGIN = 0.08, 0.6
+BLUNTEST, SHARPEST, STEP = 0.3, 1.6, 0.02
+"""The consistency loss leaves a transformer less sure of all, so its logits may have to grow."""
 
 
 class Unseen(NamedTuple):
@@ -114,18 +116,36 @@ class SetAside:
     def is_overconfident(self, new: np.ndarray, sharpness: float) -> bool:
         return self._wrong(new, sharpness)[0] > self._wrong(self.nothing, 1)[0] + TOLERANCE
 
-    def sharpness(self, new: np.ndarray, most: float = 1.0) -> float:
-        """The reworded rows lower it only while few confident right answers are lost."""
+    def sharpness(self, new: np.ndarray) -> float:
+        """Find the highest factor at which confident mistakes do not rise.
+
+        The reworded rows lower it only while few confident right answers are lost. They cannot show
+        the mistakes that were taught, so with traffic they must fall, as far as that costs nothing.
+        """
         before, after = self.unseen[:2] if self.unseen else (None, None)
         limits = np.add([*self._wrong(self.nothing, 1), self._without_class(before, 1)], SLACK)
-        fewest_right = self._confident_right(self.nothing, 1) - FEWER_RIGHT
-        for factor in np.arange(most, BLUNTEST, -STEP).round(2).tolist():
+        right = self._confident_right(self.nothing, 1)
+        for factor in _factors(1.0):
             rates = [*self._wrong(new, factor), self._without_class(after, factor)]
             on_rows, reworded, on_traffic = rates <= limits
-            timid = self._confident_right(new, factor - STEP) < fewest_right
-            if on_rows and on_traffic and (reworded or timid):
-                return float(factor)
+            lost = right - self._confident_right(new, factor - STEP)
+            spare = self.unseen is not None and lost <= 0 and rates[1] > TAUGHT_MARGIN * limits[1]
+            if on_rows and on_traffic and (reworded or lost > FEWER_RIGHT) and not spare:
+                return factor
         return BLUNTEST
+
+    def matching_sharpness(self, new: np.ndarray) -> float:
+        """Find the highest factor at which the model is confident no more often than before.
+
+        This is for few rows that the original was trained on, whose mistakes would be too rare to
+        count. A model that is as accurate and as often confident makes no more confident mistakes.
+        """
+        old, weights = self.nothing, np.ones(len(new))
+        if (unseen := self.unseen) is not None:
+            old, new, weights = unseen.before, unseen.after, unseen.in_scope[: len(unseen.after)]
+        limit = self._confident(old, 1) @ weights
+        fitting = (f for f in _factors(SHARPEST) if self._confident(new, f) @ weights <= limit)
+        return next(fitting, BLUNTEST)
 
     def _confident_right(self, logits: np.ndarray, sharpness: float) -> float:
         sure = self._confident(logits, sharpness).reshape(-1, REWORDED + 1)
@@ -151,6 +171,10 @@ class SetAside:
     def _confident(self, logits: np.ndarray, sharpness: float) -> np.ndarray:
         top = softmax(sharpness * logits, axis=1).max(axis=1)
         return np.asarray(expit((logit(top) - logit(self.threshold)) / SOFTNESS))
+
+
+def _factors(most: float) -> list[float]:
+    return list(np.arange(most, BLUNTEST, -STEP).round(2).tolist())
 
 
 def record_messages(training: Training, material: Material, unseen: Unseen, taught: range) -> None:
