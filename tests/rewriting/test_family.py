@@ -15,6 +15,7 @@ from wordflip.report.next_steps import next_steps
 from wordflip.report.page import run_page
 from wordflip.rewriting.base import Request
 from wordflip.rewriting.rewriter import Rewriter
+from wordflip.store.rewrites import read_rewrites
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LONG = (
@@ -181,6 +182,19 @@ def test_a_damaged_cache_is_named_and_one_that_cannot_be_written_is_done_without
         audit()
     monkeypatch.setenv("WORDFLIP_CACHE", str(tmp_path / "cache/rewrites-v1.sqlite/below"))
     assert len(flips(audit())) == 18
+
+
+def test_the_rewrites_of_a_run_of_format_3_are_read():
+    ((text, (edit,)),) = read_rewrites(FIXTURES / "run-v3-rewrites").items()
+    assert text == "Hi. Show my salary. Thanks."
+    assert (*edit, edit.kind, edit.size) == (
+        4,
+        19,
+        "Show my salary.",
+        "What do I earn?",
+        "aimed",
+        1,
+    )
 
 
 def test_a_cache_of_format_1_is_read(tmp_path):

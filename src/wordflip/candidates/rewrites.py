@@ -15,6 +15,7 @@ class Rewrites:
     rewrites: Mapping[str, Edits] = field(default_factory=dict)
     """By text. A run fills it in once it has scored the originals."""
     language: Language = ENGLISH
+    """A source that takes one makes its run detect each text's language, as the judge needs."""
     max_candidates: int | None = None
 
     kinds: ClassVar[Mapping[str, str]] = {
