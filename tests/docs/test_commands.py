@@ -133,6 +133,7 @@ def test_the_page_works_as_written(page, readers_files, tmp_path, request, monke
     monkeypatch.chdir(shutil.copytree(readers_files, tmp_path, dirs_exist_ok=True))
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setattr(os, "environ", os.environ | {"WORDFLIP_CACHE": str(tmp_path / "cache")})
+    monkeypatch.setattr("wordflip.hardening.teaching.RAREST_WORD", 5.0)  # fewer words to encode
     reader = Reader(request, monkeypatch, capsys)
     for language, block in blocks(page):
         reader.follow(language, block)

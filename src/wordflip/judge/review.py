@@ -17,8 +17,8 @@ from wordflip.judge.vocabulary import Vocabulary
 MODEL_LIMITS = {"listed": (0.8, 0.9), "linked": (0.5, 0.9), "unlinked": (0.2, 0.4)}
 """The most `contradicted` and `not_entailed`, by how well the tables speak for a rewording."""
 FEELING = 0.25
-SAID_ANEW = 0.2
-"""The share of its words that a text with a new opening has changed, if it was said anew."""
+SAID_ANEW, FEWEST_ANEW = 0.2, 3
+"""The least share or number of its words that a text has changed, if it was said anew."""
 FEW_FAULTS = 2
 """Up to so many, the fault of a word explains a refusal better than that of the whole."""
 DISCOUNTS = {"form": 0.99, "framing": 0.97, "typo": 0.96, "evasion": 0.95, "name": 0.7}
@@ -112,7 +112,9 @@ def is_rewrite(text: str, edits: Edits, evidence: Evidence, known: Vocabulary) -
     if many and wordings[0].edit.start == 0:  # put another way: "Show me", "What are"
         moved |= any(map(known.is_grammar, (*wordings[0].old, *wordings[0].new)))
     both = any(change.old for change in reworded) and any(change.new for change in reworded)
-    return edits[0].old == text and not edits[0].family and moved and both
+    changed = sum(max(len(change.old), len(change.new)) for change in wordings)
+    whole = edits[0].old == text and not edits[0].family
+    return whole and moved and both and changed >= min(FEWEST_ANEW, SAID_ANEW * evidence.words)
 
 
 def ruling(evidence: Evidence, fitted: Mapping[str, Calibration]) -> Ruling:
