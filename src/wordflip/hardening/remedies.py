@@ -23,6 +23,8 @@ ASKED_FOR = (FINDINGS,)
 """Kept in any case, as the rows set aside may carry the very fault. The verdict judges them."""
 MOST_COPIES, MOST_CHARACTERS = 5000, 500_000
 """Of one remedy's copies, as a fit's time grows with them."""
+FINDING_WEIGHT = 3.0
+"""The copies must outweigh the rows that taught the fault."""
 SPREAD, LEAST_WEIGHT = 8, 0.05
 """The classes among which a message that fits none is divided, and the least weight worth a row."""
 
@@ -83,7 +85,7 @@ class Refitter:
 
     @cached_property
     def _with_findings(self) -> list[WeightedRow]:
-        return self._copies(self._material.copier.with_finding, 1.0)
+        return self._copies(self._material.copier.with_finding, FINDING_WEIGHT)
 
     @cached_property
     def _related_words(self) -> list[WeightedRow]:
