@@ -17,7 +17,7 @@ from wordflip.judge.vocabulary import Vocabulary
 MODEL_LIMITS = {"listed": (0.8, 0.9), "linked": (0.5, 0.9), "unlinked": (0.2, 0.4)}
 """The most `contradicted` and `not_entailed`, by how well the tables speak for a rewording."""
 FEELING = 0.25
-SAID_ANEW, FEWEST_ANEW = 0.2, 3
+SAID_ANEW, FEWEST_ANEW = 0.2, 4
 """The least share or number of its words that a text has changed, if it was said anew."""
 FEW_FAULTS = 2
 """Up to so many, the fault of a word explains a refusal better than that of the whole."""
