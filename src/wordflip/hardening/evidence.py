@@ -1,6 +1,5 @@
 """Asks a model about the texts that judge a hardening. Each answer is counted and saved."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from wordflip.runner.job import Job
 from wordflip.store.folder import EVIDENCE
 from wordflip.store.journal import read_journal
 from wordflip.store.validity import MOST_ERRORS
+from wordflip.traffic.answers import text_key
 from wordflip.traffic.styles import built_in_style
 from wordflip.victims.scores import Failure
 
@@ -36,7 +36,7 @@ class Answers:
 
     def get(self, text: ModelInput) -> Answer | None:
         """Return None if the model failed on the text."""
-        return self._saved.get(_key(text))
+        return self._saved.get(text_key(text))
 
     def check(self, texts: Sequence[ModelInput]) -> None:
         """Refuse to judge by a model that fails often, as any other would look better."""
@@ -90,16 +90,14 @@ class EvidenceStep(SingleEditsStep):
             for text in pending[at : at + step]:
                 if not isinstance(scores := known.get(text) or read[text], Failure):
                     label = goal.answer(scores)
-                    journal.append(json.dumps([_key(text), label, goal.probability(scores, label)]))
+                    journal.append(
+                        json.dumps([text_key(text), label, goal.probability(scores, label)])
+                    )
         super().follow(context)
 
     def _pending(self, folder: Path) -> list[ModelInput]:
         saved = Answers(folder)
         return [text for text in self.texts if saved.get(text) is None]
-
-
-def _key(text: ModelInput) -> str:
-    return hashlib.sha256(json.dumps(text).encode()).hexdigest()[:24]
 
 
 def _decode(record: Any) -> tuple[str, Answer]:

@@ -27,7 +27,9 @@ CONFIDENT = 0.7
 
 @dataclass(frozen=True)
 class Material:
-    """It holds no test row, so that none can sway the training or the choice of remedies."""
+    """No test row is trained on or set aside. `job` has them only to tell which edits, and which
+    of the traffic's habits, are neutral.
+    """
 
     rows: Sequence[LabelledRow]
     """Those of TRAIN, and messages that a person gave a class."""

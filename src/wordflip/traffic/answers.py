@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from wordflip.core.goals import Goal, Scores
-from wordflip.core.text import Edits, render
+from wordflip.core.text import Edits, ModelInput, render
 from wordflip.engine.attempt import Task
 from wordflip.engine.limits import Constraints
 from wordflip.engine.scheduler import Case
@@ -29,12 +29,6 @@ class AnyChange(Goal):
 
     def seeks(self, answer: int) -> bool:
         return answer != self.before
-
-    def met(self, scores: Scores) -> bool:
-        return self.seeks(self.answer(scores))
-
-    def standing(self, scores: Scores) -> float:
-        return 0.0
 
     def margin(self, scores: Scores) -> float:
         """Call no answer close, so that none is scored twice: a rate needs no one of them exact."""
@@ -86,7 +80,11 @@ class Answers:
 
 
 def _key(task: Task, edits: Edits) -> str:
-    text = task.example.model_input(render(task.example.text, edits))
+    return text_key(task.example.model_input(render(task.example.text, edits)))
+
+
+def text_key(text: ModelInput) -> str:
+    """Return the hash by which a text's answer is saved."""
     return hashlib.sha256(json.dumps(text).encode()).hexdigest()[:24]
 
 

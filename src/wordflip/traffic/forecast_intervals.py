@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-from wordflip.analysis.intervals import LEVEL, share_interval
+from wordflip.analysis.intervals import LEVEL
+from wordflip.core.intervals import wilson
 from wordflip.traffic.sampling import Sample
 
 _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
@@ -85,9 +86,7 @@ def _effective_size(
 
 
 def _wilson(share: float, size: float) -> Bounded:
-    found = share_interval([share], size)
-    assert found is not None and found.low is not None and found.high is not None
-    return Bounded(share, found.low, found.high)
+    return Bounded(share, *wilson(share, size or 1))
 
 
 def _log_odds(share: float) -> float:
